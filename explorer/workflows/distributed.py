@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, cast
 
@@ -17,6 +16,7 @@ from explorer.data.even import centre_rows, even_out, median_cell
 from explorer.data.prepare import base_of, block_rows, checked_request, component_blocks, is_stored
 from explorer.errors import InputError
 from explorer.geometry.points import finite_rows
+from explorer.runtime.extras import missing
 from explorer.runtime.progress import Progress, silent
 from explorer.samplers import geometric
 from explorer.samplers.plaid import find_cover
@@ -63,8 +63,8 @@ def sketch_distributed(
 
 @contextmanager
 def _connected(scheduler: Any, progress: Progress) -> Iterator[Any]:
-    if not find_spec("distributed"):
-        raise InputError('Dask is not installed. Install it with: pip install "dask[distributed]"')
+    if hint := missing("Dask", "distributed", "dask[distributed]"):
+        raise InputError(hint)
     from distributed import Client, KilledWorker
 
     with ExitStack() as stack:

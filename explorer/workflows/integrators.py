@@ -1,13 +1,13 @@
 """Harmony and Scanorama, each as a function from a list of arrays to a list of arrays."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
 
 from explorer.arrays import Array
 from explorer.errors import InputError
+from explorer.runtime.extras import missing
 
 
 def harmony(batches: list[Array], seed: int) -> list[Array]:
@@ -45,12 +45,13 @@ def scanorama(batches: list[Array], seed: int) -> list[Array]:
 class Integrator(NamedTuple):
     title: str
     module: str
+    requirement: str
     run: Callable[[list[Array], int], list[Array]]
 
 
 INTEGRATORS = {
-    "harmony": Integrator("Harmony", "harmonypy", harmony),
-    "scanorama": Integrator("Scanorama", "scanorama", scanorama),
+    "harmony": Integrator("Harmony", "harmonypy", "harmonypy>=2.1", harmony),
+    "scanorama": Integrator("Scanorama", "scanorama", "scanorama>=1.7", scanorama),
 }
 
 
@@ -58,5 +59,5 @@ def missing_integrator(name: str) -> str | None:
     """How to install this integrator, or None if it is there."""
     if not isinstance(name, str) or name not in INTEGRATORS:
         raise InputError(f"There is no integrator called {name!r}. Choose one of: {', '.join(INTEGRATORS)}.")
-    title, module, _ = INTEGRATORS[name]
-    return None if find_spec(module) else f"{title} is not installed. Install it with: pip install {module}"
+    title, module, requirement, _ = INTEGRATORS[name]
+    return missing(title, module, requirement, compiled=True)

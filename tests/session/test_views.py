@@ -2,6 +2,7 @@
 
 import collections
 import random
+import sys
 
 import pytest
 
@@ -10,6 +11,7 @@ from explorer.plots.sketches import Colour
 from explorer.session.choices import SideChoice
 from explorer.session.jobs import Slot
 from explorer.study.settings import Made, RowSet
+from explorer.ui.data.integration import Integrating
 from explorer.ui.discover.tab import STEPS
 from explorer.ui.page import TABS, Page
 from explorer.ui.parts.component import Component
@@ -132,3 +134,15 @@ def test_a_new_size_redraws_only_what_shows_it_and_no_view_starts_work(tab, page
         most[key] = max(most[key], count)
     assert most["Sidebar"] == 1 and most["Composition"] <= 3 and most["map"] > 1
     assert set(most) <= {"Sidebar", "Status", "SideView", "Composition", "UnderMap", "map"}
+
+
+def test_an_integrator_that_is_missing_is_marked_and_cannot_be_run(tab, monkeypatch):
+    monkeypatch.setitem(sys.modules, "scanorama", None)
+    view = Integrating(tab)
+    for method, installed in (("harmony", True), ("scanorama", False)):
+        tab.change({"integrating.method": method})
+        view.update()
+        shown = str(content(view.layout))
+        assert "Scanorama (not installed)" in shown and "Harmony (not" not in shown
+        assert ("-m pip install" not in shown) == installed
+        assert view._run.content["disabled"] != installed

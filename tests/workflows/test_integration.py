@@ -118,8 +118,8 @@ assert np.random.rand() == np.random.RandomState(5).rand()
 
 
 def test_a_missing_integrator_says_how_to_install_it(cells, monkeypatch):
-    monkeypatch.setattr(integrators, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match="pip install harmonypy"):
+    monkeypatch.setitem(sys.modules, "harmonypy", None)
+    with pytest.raises(InputError, match='-m pip install "harmonypy'):
         integrate(*cells[:2])
 
 

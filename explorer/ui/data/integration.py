@@ -5,7 +5,7 @@ from explorer.ui.parts.controls import button
 from explorer.ui.parts.section import Section, column, row
 from explorer.ui.parts.text import Text, heading, note
 from explorer.ui.titles import SAMPLER_NAMES
-from explorer.workflows.integrators import INTEGRATORS
+from explorer.workflows.integrators import INTEGRATORS, missing_integrator
 
 EXPLANATION = (
     "Integrates a sketch of each batch, moves all cells with it, and adds the result to the Space menu."
@@ -15,6 +15,13 @@ CONFOUNDED = (
     "The Space menu leads back."
 )
 MIXING = "Mixing is 0 where batches never share a neighbourhood, and 1 where they always do equally."
+
+
+def _integrators() -> dict[str, str]:
+    return {
+        f"{each.title} (not installed)" if missing_integrator(name) else each.title: name
+        for name, each in INTEGRATORS.items()
+    }
 
 
 class Integrating(Section):
@@ -32,11 +39,7 @@ class Integrating(Section):
                     on=("analysis.labels",),
                     chosen=lambda: data.batch_column or "",
                 ),
-                self.select(
-                    "Integrator",
-                    "integrating.method",
-                    {each.title: name for name, each in INTEGRATORS.items()},
-                ),
+                self.select("Integrator", "integrating.method", _integrators),
             ),
             row(
                 self.select("Sampler", "integrating.sampler", SAMPLER_NAMES),
@@ -48,7 +51,7 @@ class Integrating(Section):
                 data.batches, "the integration maps", f"A uniform sample, coloured by batch. {MIXING}"
             ),
         )
-        self.watch(self._draw, data.mixing, session.opening, "analysis.labels")
+        self.watch(self._draw, data.mixing, session.opening, "analysis.labels", "integrating.method")
 
     def _columns(self) -> dict[str, str]:
         data = self.session.data
@@ -57,7 +60,10 @@ class Integrating(Section):
 
     def _draw(self) -> None:
         data = self.session.data
-        self._run.set(disabled=not data.batch_columns or self.session.opening.busy)
+        hint = missing_integrator(self.choice("integrating.method"))
+        self._run.set(disabled=bool(hint) or not data.batch_columns or self.session.opening.busy)
+        if hint:
+            return self._words.display(note(hint, "warning"))
         if (mixed := data.mixing.latest) is None:
             return self._words.display()
         before, after = mixed.scores
