@@ -57,7 +57,7 @@ def trim(newest: Path) -> None:
         if entry != newest:
             room -= status.st_size
             if room < 0:
-                entry.unlink(missing_ok=True)
+                _delete(entry)
 
 
 def size() -> int:
@@ -68,9 +68,14 @@ def size() -> int:
 def clear() -> int:
     """Delete every result and simulated sample, and return the bytes freed."""
     entries = _entries(folder(), samples_folder())
-    for entry in entries:
+    return sum(status.st_size for entry, status in entries.items() if _delete(entry))
+
+
+def _delete(entry: Path) -> bool:
+    with suppress(PermissionError):  # Windows keeps a file that is open.
         entry.unlink(missing_ok=True)
-    return sum(status.st_size for status in entries.values())
+        return True
+    return False
 
 
 def _mark_used(path: Path) -> None:

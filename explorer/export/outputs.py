@@ -2,7 +2,6 @@
 
 import errno
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -11,7 +10,7 @@ from typing import TypeAlias
 
 from explorer.data.dataset import Dataset
 from explorer.errors import InputError
-from explorer.runtime.files import whole
+from explorer.runtime.files import staging, whole
 
 AnyPath: TypeAlias = str | PathLike[str]
 
@@ -38,8 +37,8 @@ def checked_file(path: AnyPath, inputs: Iterable[AnyPath] = ()) -> Path:
             raise InputError(f"{path} is a folder or a device. Give the name of a file.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name.")
-        tempfile.TemporaryFile(dir=target.parent).close()
-    return target
+        with staging(target.parent):
+            return target
 
 
 def checked_folder(path: AnyPath, names: Iterable[str], inputs: Collection[AnyPath] = ()) -> Path:
@@ -76,11 +75,11 @@ def writing_folder(path: AnyPath, names: Collection[str], inputs: Collection[Any
                 partial.mkdir()
                 yield partial
             return
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target) as staging:
-            yield Path(staging)
+        with staging(target) as partial:
+            yield partial
             for name in names:
-                if Path(staging, name).exists():
-                    Path(staging, name).replace(target / name)
+                if (partial / name).exists():
+                    (partial / name).replace(target / name)
                 else:
                     (target / name).unlink(missing_ok=True)
 
@@ -106,6 +105,7 @@ def _explained(path: AnyPath) -> Iterator[None]:
         cause = os.strerror(error.errno) if error.errno else str(error)
         remedy = {
             errno.ENOENT: "Make its folder first",
+            errno.EACCES: "Check the folder, close the file in other programs",
             errno.ENOSPC: "Free some space",
             errno.EDQUOT: "Free some space",
         }.get(error.errno or 0, "Check the folder")

@@ -39,7 +39,7 @@ def unpacked(path: Path, progress: Progress) -> Iterator[dict[str, list[Path]]]:
             if role(base) or _TABLE.fullmatch(base):
                 place = places.setdefault(folder, Path(root, str(len(places))))
                 place.mkdir(exist_ok=True)
-                target = place / base.replace(":", "_")  # on Windows a colon names a drive
+                target = place / re.sub(r'[<>:"|?*]', "_", base)  # Windows allows none of these
                 with open_member() as source:
                     _copy(source, target, size, partial(progress, f"Unpacking {path.name}"))
                 folders.setdefault(folder, []).append(target)

@@ -16,7 +16,10 @@ from typing import Any, TypeVar, cast
 import numba
 from threadpoolctl import ThreadpoolController
 
+from explorer.runtime.library_caches import place_library_caches
 from explorer.runtime.progress import Progress, silent
+
+place_library_caches()
 
 T = TypeVar("T")
 R = TypeVar("R")

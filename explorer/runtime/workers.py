@@ -31,7 +31,7 @@ class Worker:
         # -P keeps the working folder, which may hold anything, off the child's import path.
         roots = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
         self.process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "explorer.runtime.worker_main"],
+            [sys.executable, "-P", "-m", "explorer.runtime.worker_main", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, roots))},

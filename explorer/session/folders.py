@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pandas as pd
+import psutil
 
 from explorer.data.load import SUFFIXES
 from explorer.errors import InputError
@@ -13,11 +14,17 @@ from explorer.session.access import Access
 _RECOGNISED = (".qs", ".qs2", ".h5seurat")
 
 
+def _ways_out(folder: Path) -> dict[str, Path]:
+    """The parent or, at the top of one of Windows' drives, the other drives."""
+    if folder.parent != folder:
+        return {"..": folder.parent}
+    tops = (Path(partition.mountpoint) for partition in psutil.disk_partitions())
+    return {top.drive: top for top in tops if top.drive not in ("", folder.drive)}
+
+
 def listing(folder: Path, access: Access) -> pd.DataFrame:
     """The parent, then folders, then data files: name, path, folder (a flag) and bytes."""
-    rows = (
-        [("..", folder.parent, True, 0)] if folder.parent != folder and access.permits(folder.parent) else []
-    )
+    rows = [(name, path, True, 0) for name, path in _ways_out(folder).items() if access.permits(path)]
     try:
         with os.scandir(access.checked(str(folder))) as scan:
             entries = sorted(scan, key=lambda entry: (not entry.is_dir(), entry.name.casefold()))

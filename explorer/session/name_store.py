@@ -1,15 +1,22 @@
 """A data set's names, kept in step with the records on disk that any tab or process may edit."""
 
 import atexit
+import sys
+import tempfile
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
+import pandas as pd
 from filelock import FileLock
 
 from explorer.arrays import Rows
+from explorer.errors import InputError
+from explorer.export.cells import names_table
+from explorer.export.tables import write_csv
 from explorer.session import records
 from explorer.session.identity import Identity, Part
 from explorer.study.annotation import Annotation, Edit
@@ -67,6 +74,21 @@ class NameStore:
                 self.error = error.with_traceback(None)
                 _unsaved.add(self)
             return self.annotation
+
+    def rescue(self) -> None:
+        """Write edits that could not be saved to a temporary file, and say where it is."""
+        if self.annotation is self._stored:
+            return
+        cells = pd.concat([part.cells[["cell_id"]] for part in self._parts], ignore_index=True)
+        try:
+            path = Path(tempfile.mkdtemp(prefix="sketch-explorer-names-"), "names.csv")
+            write_csv(names_table(cells, self.annotation), path)
+            fate = f'They are in {path}. Copy it to a safe place, and give it to "Read a table of names".'
+        except (OSError, InputError):
+            fate = "No temporary file could be written either, so the unsaved changes are lost."
+        print(
+            f"Your names for {self._parts[0].name!r} were not saved ({self.error}). {fate}", file=sys.stderr
+        )
 
     def _load(self) -> None:
         if (states := records.states()) == self._states:
@@ -137,7 +159,13 @@ def store_of(identity: Identity, parts: tuple[Part, ...]) -> NameStore:
     return store
 
 
-@atexit.register
 def save_unsaved() -> None:
     for store in _unsaved.copy():
         store.sync()
+
+
+@atexit.register
+def save_or_rescue() -> None:
+    save_unsaved()
+    for store in _unsaved.copy():
+        store.rescue()

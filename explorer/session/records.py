@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.arrays import Rows
-from explorer.runtime.files import private_folder, whole
+from explorer.runtime.files import lasting_folder, whole
 from explorer.session.identity import Part
 from explorer.study.annotation import Annotation
 
@@ -41,7 +41,7 @@ class Record(msgspec.Struct):
 
 
 def folder() -> Path:
-    return private_folder("state", "names")
+    return lasting_folder("state", "names")
 
 
 def states() -> dict[str, object]:

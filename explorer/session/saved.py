@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from explorer.errors import InputError
-from explorer.runtime.files import private_folder, whole
+from explorer.runtime.files import lasting_folder, whole
 from explorer.session import records
 from explorer.session.identity import Identity, digest
 from explorer.session.workspace import SUFFIX, Workspace, read_workspaces, write_workspace
@@ -115,7 +115,7 @@ def kept_result(identity: Identity, key: str, kind: Any) -> Any:
 
 
 def _root() -> Path:
-    return private_folder("state", "saved")
+    return lasting_folder("state", "saved")
 
 
 def _folder(name: str) -> Path:
@@ -159,7 +159,7 @@ def _prune() -> None:
 def _upgrade() -> None:
     """Rewrite the autosaves of version 1, oldest first. The originals are put aside."""
     with suppress(OSError):
-        earlier = private_folder("state", "work")
+        earlier = lasting_folder("state", "work")
         for path in sorted(earlier.glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime_ns):
             with suppress(InputError):
                 works = read_workspaces(path)
@@ -172,4 +172,4 @@ def _upgrade() -> None:
                 for target, work in targets.items():
                     write_workspace(work, target)
                     shutil.copystat(path, target)
-            path.replace(private_folder("state", "work-version-1") / path.name)
+            path.replace(lasting_folder("state", "work-version-1") / path.name)

@@ -16,8 +16,9 @@ import pytest
 import explorer
 from explorer.cli import main
 from explorer.data.dataset import Cutoffs
+from explorer.export.cells import read_names
 from explorer.plots.sketches import Colour
-from explorer.session import records, saved
+from explorer.session import name_store, records, saved
 from explorer.study.selection import Selection
 from explorer.study.settings import DataSettings, Made
 from tests.made import AWKWARD, blobs
@@ -325,6 +326,21 @@ def test_tabs_of_two_processes_never_overwrite_each_others_names(tab, new_tab, p
     tab.until(lambda: tab.named == first | second)
     tab.names.undo()
     assert tab.settle().named == second == other.exported
+
+
+def test_names_that_were_never_saved_are_put_aside_at_the_end(tab, home, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (home / "state" / "names").rmdir()
+    (home / "state" / "names").touch()
+    tab.names.store.sync()
+    name_store.save_or_rescue()
+    assert capsys.readouterr().err == ""  # nothing is named yet
+    expected = called("Mine", tab.pick(0).call("Mine"))
+    name_store.save_or_rescue()
+    (rescued,) = tmp_path.glob("*/names.csv")
+    assert str(rescued) in capsys.readouterr().err
+    names = read_names(tab.study.dataset, rescued)
+    assert called("Mine", names.rows("Mine")) == expected
 
 
 def test_a_failed_save_is_shown_offers_the_download_and_is_tried_again(tab, path, new_tab, monkeypatch):
