@@ -12,12 +12,14 @@ import numpy as np
 
 from benchmarks import inputs
 from benchmarks.harness import PBMC_CELLS, report, timed
+from benchmarks.realistic import realistic_path
 from explorer.data.load import load
 from explorer.geometry.nearest import nearest
 from explorer.samplers.size import resolve_size
 from explorer.samplers.sketcher import Sketcher
 
 TARGETS = {"kmeans++": 20, "srs": 25, "farthest": 10, "submodular": 15}
+COUNTS = {"simulated": inputs.counts_path, "realistic": realistic_path}
 
 
 def sklearn_kmeanspp(points, size, first):
@@ -101,16 +103,16 @@ def apricot_submodular(counts, size):
     return scaled, FeatureBasedSelection(size).fit(scaled).ranking
 
 
-def on_genes(cells, size, with_peer, target):
+def on_genes(kind, cells, size, with_peer, target):
     """With the peer, both sides start from the same matrix in memory. Without it, ours reads the file."""
     import anndata
 
-    path, points = inputs.counts_path(cells), np.zeros((cells, 1), dtype=np.float32)
+    path, points = COUNTS[kind](cells), np.zeros((cells, 1), dtype=np.float32)
     source = anndata.read_h5ad(path) if with_peer else path
     dataset = load(source)
     Sketcher(points, dataset.narrowed(np.arange(3000))).draw(100, "submodular")
     seconds, sketch = timed(lambda: Sketcher(points, dataset).draw(size, "submodular"), 2 if with_peer else 1)
-    work = f"submodular, {size:,} of {cells:,}"
+    work = f"submodular, {size:,} of {cells:,} {kind} cells"
     if not with_peer:
         print(f"| {work}, from the file | not run | | {seconds:.3g} s | | | |", flush=True)
         return
@@ -126,12 +128,14 @@ def main():
     parser.add_argument("--cells", type=int, default=PBMC_CELLS)
     parser.add_argument("--size", default="2%")
     parser.add_argument("--peer-picks", type=int, default=2000, help="0 leaves apricot out")
+    parser.add_argument("--counts", nargs="+", choices=COUNTS, default=list(COUNTS), help="for submodular")
     arguments = parser.parse_args()
     size = resolve_size(arguments.size, arguments.cells)
     for method in arguments.methods:
         target = TARGETS.get(method) if (arguments.cells, arguments.size) == (PBMC_CELLS, "2%") else None
         if method == "submodular":
-            on_genes(arguments.cells, size, arguments.peer_picks > 0, target)
+            for kind in arguments.counts:
+                on_genes(kind, arguments.cells, size, arguments.peer_picks > 0, target)
         else:
             on_points(method, arguments.cells, size, max(arguments.peer_picks, 2), target)
 
