@@ -1,14 +1,16 @@
 """From `sketch-explorer serve` to the page and to both maps, with an empty numba cache and then a full one.
 
 python -m benchmarks.first_start
+python -m benchmarks.first_start umap [CELLS [--no-peer]]    a first UMAP in Python, beside umap-learn's
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
 
-from benchmarks.harness import timed
+from benchmarks.harness import report, timed
 from tests.browser.driver import PATIENCE, Server, Tab, chromium
 
 STAGES = {
@@ -16,6 +18,27 @@ STAGES = {
     "The first numbers": "table[aria-label=composition]",
     "Both maps have settled": ".map.settled >> nth=1",
 }
+
+UMAP_TARGET_SECONDS = 10
+OUR_UMAP = "from explorer.analysis.embed import embed; embed(points, 'umap')"
+PEER_UMAP = "from umap import UMAP; UMAP().fit(points)"
+
+
+def cold_seconds(cells: int, code: str) -> float:
+    """A whole Python process, imports included, with an empty numba cache."""
+    script = f"import explorer; points = explorer.simulate_points({cells}, 50)[0]; {code}"
+    with tempfile.TemporaryDirectory() as kernels:
+        environment = os.environ | {"NUMBA_CACHE_DIR": kernels}
+        return timed(lambda: subprocess.run([sys.executable, "-c", script], env=environment, check=True))[0]
+
+
+def first_umap(cells: str = "1371", *flags: str) -> None:
+    work, seconds = f"The first UMAP, {int(cells):,} cells", cold_seconds(int(cells), OUR_UMAP)
+    check = f"{UMAP_TARGET_SECONDS} s, {'met' if seconds <= UMAP_TARGET_SECONDS else 'missed'}"
+    if "--no-peer" in flags:
+        print(f"| {work} | not run | | {seconds:.3g} s | | | {check} |")
+    else:
+        report(work, "umap-learn", cold_seconds(int(cells), PEER_UMAP), seconds, None, check)
 
 
 def main() -> None:
@@ -45,4 +68,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["umap"]:
+        first_umap(*sys.argv[2:])
+    else:
+        main()

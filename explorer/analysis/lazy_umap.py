@@ -27,7 +27,8 @@ def _njit(first: Any = None, **options: Any) -> Any:
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += "_lazy"  # names its cache files, which umap-learn's own must not share
         parallel = options.get("parallel", False) and "epoch_momentum" in function.__name__
-        return numba.njit(**options | {"parallel": parallel})(function)
+        chosen: dict[str, Any] = options | {"parallel": parallel}
+        return numba.njit(**chosen)(function)
 
     return decorate(first) if callable(first) else decorate
 
@@ -48,7 +49,9 @@ _REPLACED = {
 }
 
 
-def _import(name: str, scope: Any = None, local: Any = None, names: Sequence[str] = (), level: int = 0) -> Any:
+def _import(
+    name: str, scope: Any = None, local: Any = None, names: Sequence[str] = (), level: int = 0
+) -> Any:
     if name.startswith("umap."):
         module = umap_module(name.removeprefix("umap."))
         return module if names else _PACKAGE

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 
 from explorer.analysis.graph import neighbour_graph
+from explorer.analysis.lazy_umap import umap_module
 from explorer.arrays import Array
 
 # Two threads inside umap-learn's parallel kernels abort the process under numba's workqueue layer.
@@ -19,11 +20,10 @@ def epochs_for(n_cells: int) -> int:
 
 def umap_layout(graph: csr_array, start: Array, seed: int, epochs: int) -> Array:
     """Lay out a fuzzy neighbour graph from `start`."""
-    from umap.umap_ import find_ab_params, simplicial_set_embedding
-
-    a, b = find_ab_params(spread=1.0, min_dist=0.1)
     with _kernel_lock:
-        xy, _ = simplicial_set_embedding(
+        umap = umap_module("umap_")
+        a, b = umap.find_ab_params(spread=1.0, min_dist=0.1)
+        xy, _ = umap.simplicial_set_embedding(
             data=None,
             graph=csr_matrix(graph),
             n_components=2,
@@ -43,12 +43,13 @@ def umap_layout(graph: csr_array, start: Array, seed: int, epochs: int) -> Array
             parallel=True,
             compatibility_layout=False,
             optimizer="momentum",
+            init_rescale="isotropic",  # the default keeps no more neighbours, and compiles for 4 s longer
         )
     return xy
 
 
 def warm_umap() -> None:
-    """Import and compile umap-learn, which takes over a minute the first time after an install."""
+    """Import and compile umap-learn, which takes some seconds the first time after an install."""
     for n_cells in (200, 1_500, 4_200):  # it has other kernels above 1,024 cells, and more from 4,096
         points = np.random.default_rng(0).standard_normal((n_cells, 2)).astype(np.float32)
         umap_layout(neighbour_graph(points).fuzzy, points, 0, 20)

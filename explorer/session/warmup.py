@@ -16,7 +16,7 @@ from explorer.runtime.parallel import offload, offloader
 from explorer.runtime.progress import Progress
 from explorer.runtime.workers import WORKERS
 
-UMAP_STEP = "Starting UMAP, which compiles for a minute after an install"
+UMAP_STEP = "Starting UMAP, which compiles for some seconds after an install"
 
 
 class Warmup(event.Listener):
