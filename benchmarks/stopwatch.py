@@ -38,9 +38,10 @@ WATCH = """() => {
 
 
 @contextmanager
-def app(path: Path | None, home: str) -> Iterator[Tab]:
+def app(path: Path | None, home: str, checkout: Path | None = None) -> Iterator[Tab]:
     """The app on a file, once its maps have settled and its workers are warm."""
-    with Server(*([path] if path else []), SKETCH_EXPLORER_HOME=home) as server, chromium() as browser:
+    paths = [path] if path else []
+    with Server(*paths, cwd=checkout, SKETCH_EXPLORER_HOME=home) as server, chromium() as browser:
         tab = Tab(browser.new_context(viewport={"width": 1440, "height": 900}), f"{server.link}&work=new")
         tab.text("UMAP is warming up").wait_for(state="hidden", timeout=600_000)
         tab.page.evaluate(WATCH)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.analysis.groups import coded
-from explorer.analysis.ranks import CELL_BITS, CELL_MASK, RankedGenes, value_of
+from explorer.analysis.ranks import HEAD, end_of, number_at, value_of
 from explorer.analysis.welch import Moments, false_discovery_rates, welch
 from explorer.arrays import Array, Mask
 from explorer.data.dataset import Dataset
@@ -21,7 +21,7 @@ STATISTICS = ("auroc", "log2_fold_change", "share_in", "share_out", "mean_in", "
 #: A marker table is refused above this many groups x genes.
 MAX_TABLE_ROWS = 30_000_000
 
-# What one pass over a gene's ranked entries adds up for each group.
+# What the sweep over the ranked values adds up for each group and gene.
 _ENTRIES, _SUM, _SQUARES, _WINS, _NEGATIVE = range(5)
 
 
@@ -30,7 +30,7 @@ class Contrast:
     """Which cells are compared. Each group is set against all reference groups other than itself."""
 
     names: pd.Index
-    codes: Array  #: each cell's group; `len(names)` for a cell that takes no part
+    codes: Array  #: each cell's group; -1 for a cell that takes no part
     reference: Mask  #: one flag a group
 
     @classmethod
@@ -44,20 +44,20 @@ class Contrast:
             )
         if len(names) * n_genes > MAX_TABLE_ROWS:
             raise InputError(f"{len(names):,} groups are too many for one marker table. Merge some of them.")
-        return cls(names, np.where(codes < 0, len(names), codes).astype(np.int32), _flags(names, reference))
+        return cls(names, codes.astype(np.int32), _flags(names, reference))
 
-    def tally(self, genes: RankedGenes) -> Array:
-        """Sums over a chunk of genes, as quantities x groups x genes."""
-        sums = np.zeros((len(genes.starts) - 1, len(self.names) + 1, 5))
-        _tally(
-            genes.starts, genes.keys, self.codes, np.append(self.reference, False).astype(np.float64), sums
-        )
-        return np.ascontiguousarray(sums[:, :-1].T)
+    def _sums(self, chunks: Iterable[Array], n_genes: int) -> Array:
+        """As quantities x groups x genes."""
+        sums, negative = np.zeros((len(self.names), n_genes, _NEGATIVE)), np.zeros((len(self.names), n_genes))
+        halves = np.zeros(n_genes, np.uint32)
+        for words in chunks:
+            _tally(words, self.codes, self.reference, halves, sums, negative)
+        return np.stack([*np.moveaxis(sums, 2, 0), negative])
 
-    def table(self, tallies: Iterable[Array], dataset: Dataset, progress: Progress) -> pd.DataFrame:
-        """A row for each group and gene, from the tallies of all genes. Each group's best gene is first."""
-        sums = np.concatenate(list(tallies), axis=2)
-        sizes = np.bincount(self.codes)[: len(self.names)]
+    def table(self, chunks: Iterable[Array], dataset: Dataset, progress: Progress) -> pd.DataFrame:
+        """A row for each group and gene, from the chunks of `ranked_runs`. A group's best gene is first."""
+        sums = self._sums(chunks, len(dataset.feature_names))
+        sizes = np.bincount(self.codes + 1)[1:]
         pooled, pooled_size = sums[:, self.reference].sum(axis=1), sizes[self.reference].sum()
         shown = np.flatnonzero(pooled_size > sizes * self.reference)
         names, scaled = dataset.feature_names, scaled_features(dataset)
@@ -130,22 +130,31 @@ def log2_fold_change(mean: Array, reference_mean: Array, cells: Sequence[int], s
 
 
 @kernel
-def _tally(starts: Array, keys: Array, codes: Array, reference: Array, sums: Array) -> None:
-    for gene in range(len(sums)):
-        entries, out = keys[starts[gene] : starts[gene + 1]], sums[gene]
-        below, low = 0.0, 0
-        while low < len(entries):
-            bits, high, tied = entries[low] >> CELL_BITS, low, 0.0
-            while high < len(entries) and entries[high] >> CELL_BITS == bits:
-                tied += reference[np.uint32(codes[entries[high] & CELL_MASK])]
-                high += 1
-            value = np.float64(value_of(entries[low]))
-            for entry in range(np.uint64(low), np.uint64(high)):
-                group = np.uint32(codes[entries[entry] & CELL_MASK])
-                out[group, _ENTRIES] += 1
-                out[group, _SUM] += value
-                out[group, _SQUARES] += value * value
-                out[group, _WINS] += below + tied / 2
-                if value < 0:
-                    out[group, _NEGATIVE] += 1
-            below, low = below + tied, high
+def _tally(words: Array, codes: Array, reference: Mask, halves: Array, sums: Array, negative: Array) -> None:
+    """Add a chunk of runs. `halves` counts a gene's reference values twice if lower, and once if equal."""
+    low = 0
+    while low < len(words):
+        bits, high = number_at(words, low), low
+        while high < len(words) and number_at(words, high) == bits:
+            high = end_of(words, high)
+        value = np.float64(value_of(bits))
+        for step in range(3):
+            at = low
+            while at < high:
+                group, stop = codes[number_at(words, at + 2)], end_of(words, at)
+                genes, at = words[at + HEAD : stop], stop
+                if step != 1 and group >= 0 and reference[group]:
+                    for entry in range(len(genes)):
+                        halves[genes[entry]] += 1
+                elif step == 1 and group >= 0:
+                    own = sums[group]
+                    for entry in range(len(genes)):
+                        gene = genes[entry]
+                        wins = halves[gene] * 0.5
+                        own[gene, _ENTRIES] += 1
+                        own[gene, _SUM] += value
+                        own[gene, _SQUARES] += value * value
+                        own[gene, _WINS] += wins
+                    for entry in range(len(genes) if value < 0 else 0):
+                        negative[group, genes[entry]] += 1
+        low = high

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from explorer.analysis.contrast import Contrast
-from explorer.analysis.ranks import expression_of, map_ranked
+from explorer.analysis.ranks import expression_of, ranked_runs
 from explorer.analysis.rows import checked_rows
 from explorer.arrays import Rows
 from explorer.data.dataset import Dataset
@@ -25,4 +25,4 @@ def markers(
     expression_of(dataset)
     rows = checked_rows(rows, dataset.n_cells)
     contrast = Contrast.of(groups, reference, len(rows), len(dataset.feature_names))
-    return contrast.table(map_ranked(contrast.tally, dataset, rows, progress), dataset, progress)
+    return contrast.table(ranked_runs(dataset, rows, progress), dataset, progress)

@@ -1,14 +1,15 @@
-"""Each gene's non-zero values in ascending order, for given cells, in bounded memory.
+"""The non-zero values of given cells in ascending order, in bounded memory.
 
-An entry is one 64-bit key. From the top it holds the gene's place in its run of 32 genes, the value's 32
-bits changed so that they order as the value does, and the cell's position. One plain sort thus ranks a run
-of genes and remembers their cells. A sort for each gene would spend its time waiting for the GIL.
+A cell has hundreds of genes and only a few dozen different values, since counts repeat. So what is sorted is
+runs: a value, a cell, and the genes in which that cell has that value. One sweep over the sorted runs meets
+every gene's values in ascending order, which ranks all genes at once.
+
+Runs lie end to end in an array of words: two words for the value, two for the cell's position, one for the
+number of genes, and then the genes. The value's bits are changed so that they order as the value does.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -22,31 +23,16 @@ from explorer.io.stored import ScratchArray
 from explorer.runtime.parallel import kernel, map_blocks, spans
 from explorer.runtime.progress import Progress
 
-R = TypeVar("R")
+#: Held in memory while reading. The rest waits in a temporary file.
+HELD_BYTES = 1 << 29
 
-#: Entries held in memory while reading (512 MiB). The rest waits in a temporary file.
-HELD_ENTRIES = 1 << 26
+#: Runs are sorted in chunks of at least this many words, and in at most this many chunks.
+CHUNK_WORDS = 1 << 21
+MAX_CHUNKS = 256
 
-#: Genes are ranked in chunks of at least this many entries, and in at most this many chunks.
-CHUNK_ENTRIES = 1 << 19
-MAX_CHUNKS = 512
-
-CELL_BITS, _RUN = 26, 32
-CELL_MASK, SIGN = (1 << CELL_BITS) - 1, 1 << 31
-
-
-@dataclass(frozen=True, eq=False)
-class RankedGenes:
-    """Consecutive genes. Gene `first + i` has the ascending keys `keys[starts[i] : starts[i + 1]]`."""
-
-    first: int
-    starts: Array
-    keys: Array
-
-    def entries(self, gene: int) -> tuple[Array, Array]:
-        """The positions of the cells in which `gene` is not zero, and its values there."""
-        keys = self.keys[self.starts[gene - self.first] : self.starts[gene - self.first + 1]]
-        return keys & CELL_MASK, _values(keys)
+#: The words of a run before its genes.
+HEAD = 5
+_SIGN = 1 << 31
 
 
 def expression_of(dataset: Dataset) -> Expression:
@@ -64,107 +50,159 @@ def normalised_rows(dataset: Dataset, rows: Rows) -> csr_array:
     return hstack([genes, *(group.take(rows) for group in dataset.extras)], format="csr")
 
 
-def map_ranked(
-    function: Callable[[RankedGenes], R], dataset: Dataset, rows: Rows, progress: Progress
-) -> Iterator[R]:
-    """Yield `function` of each chunk of ranked genes, in gene order. Each of `rows` is read once.
+def ranked_runs(dataset: Dataset, rows: Rows, progress: Progress) -> Iterator[Array]:
+    """Chunks of runs, all in ascending order. Equal values are in one chunk. Each of `rows` is read once.
 
     Values are log-normalised, and a cell's position is its place in `rows`.
     """
-    if len(rows) > CELL_MASK:
-        raise InputError(f"Genes can be ranked over at most {CELL_MASK:,} cells. Use a sketch.")
-    n_features, order = len(dataset.feature_names), np.argsort(rows)
+    word, order = np.uint16 if len(dataset.feature_names) < 1 << 16 else np.uint32, np.argsort(rows)
     for group in dataset.extras:
         group.prepare(progress)
 
     def read(span: tuple[int, int]) -> tuple[Array, Array]:
         cells = order[slice(*span)]
         block = normalised_rows(dataset, rows[cells])
-        starts, keys = np.zeros(n_features + 1, dtype=np.int64), np.empty(block.nnz, dtype=np.int64)
-        _by_gene(block.indptr, block.indices, block.data.view(np.int32), cells, starts, keys)
-        return starts, keys
+        words = np.empty(block.nnz * (1 + HEAD), word)  # of which few are ever touched
+        return _in_order(
+            words[: _group(block.indptr, block.indices, block.data.view(np.int32), cells, words)]
+        )
 
-    shelf = _Shelf(n_features)
+    shelf = _Shelf()
     for block in map_blocks(read, spans(len(rows), BLOCK_ROWS), progress, "Reading genes"):
         shelf.add(*block)
-    yield from map_blocks(
-        lambda genes: function(shelf.ranked(*genes)), shelf.chunks(), progress, "Ranking genes"
-    )
+    return map_blocks(shelf.chunk, shelf.chunks(), progress, "Ranking genes")
+
+
+def values_of(chunks: tuple[Array, ...], genes: Rows, n_cells: int) -> Array:
+    """The given genes x the cells."""
+    distinct, order = np.unique(genes, return_inverse=True)
+    places = np.full(distinct.max(initial=0) + 2, -1, np.int32)  # the last stands for all later genes
+    places[distinct] = np.arange(len(distinct))
+    values = np.zeros((len(distinct), n_cells), np.float32)
+    for words in chunks:
+        _look_up(words, places, values)
+    return values[order]
 
 
 class _Shelf:
-    """Blocks of cells, each ordered by gene, from which any range of genes can be put together."""
+    """Sorted blocks of runs, from which any range of values can be put together.
 
-    def __init__(self, n_genes: int) -> None:
-        self._starts = np.zeros(n_genes + 1, dtype=np.int64)
-        self._blocks: list[tuple[Array, Array | ScratchArray]] = []  # where each gene starts in the keys
-        self._overflow = ScratchArray(held=1)
+    A range begins and ends at a bin, which is a value's first word.
+    """
 
-    def add(self, starts: Array, keys: Array) -> None:
-        self._starts += starts
-        if self._starts[-1] <= HELD_ENTRIES:
-            self._blocks.append((starts, keys))
-            return
-        self._blocks.append((starts + self._overflow.shape[0], self._overflow))
-        try:
-            self._overflow.append(keys)
-        except OSError as error:
-            raise InputError(
-                f"Ranking this many cells needs scratch space in the cache folder ({error.strerror}). "
-                "Free some space, or set SKETCH_EXPLORER_HOME to a larger disk."
-            ) from error
+    def __init__(self) -> None:
+        self._words, self._sizes = ScratchArray(HELD_BYTES), np.zeros(1 << 16, np.int64)
+        self._bins: list[Array] = []
+        self._starts: list[Array] = []
 
-    def chunks(self) -> list[tuple[int, int]]:
-        """Ranges of genes with about as many entries each."""
-        size = max(CHUNK_ENTRIES, self._starts[-1] // MAX_CHUNKS)
-        cuts = np.flatnonzero(np.diff(self._starts[:-1] // size)) + 1
-        return list(pairwise([0, *cuts.tolist(), len(self._starts) - 1]))
+    def add(self, words: Array, starts: Array) -> None:
+        bins, first = np.unique(words[starts], return_index=True)
+        starts = np.append(starts[first], len(words))
+        self._sizes[bins] += np.diff(starts)
+        self._bins.append(bins)
+        self._starts.append(starts + self._words.shape[0])
+        self._words.append(words)
 
-    def ranked(self, first: int, stop: int) -> RankedGenes:
-        starts = self._starts[first : stop + 1] - self._starts[first]
-        keys, ends = np.empty(starts[-1], dtype=np.int64), starts[:-1].copy()
-        for own, stored in self._blocks:
-            _append(stored[own[first] : own[stop]], own[first : stop + 1], keys, ends)
-        for run in np.split(keys, starts[-first % _RUN :: _RUN]):
-            run.sort()
-        return RankedGenes(first, starts, keys)
+    def chunks(self) -> list[tuple[Array, Array]]:
+        """For ranges with about as many words each, where they start and stop in every block."""
+        size = max(CHUNK_WORDS, self._sizes.sum() // MAX_CHUNKS)
+        cuts = [0, *np.flatnonzero(np.diff(np.cumsum(self._sizes) // size)) + 1, len(self._sizes)]
+        edges = [own[np.searchsorted(bins, cuts)] for bins, own in zip(self._bins, self._starts, strict=True)]
+        return list(pairwise(np.transpose(edges)))
+
+    def chunk(self, edges: tuple[Array, Array]) -> Array:
+        return _in_order(
+            np.concatenate([self._words[start:stop] for start, stop in zip(*edges, strict=True)])
+        )[0]
 
 
-@kernel
-def value_of(key: int) -> np.float32:
-    bits = np.int32((key >> CELL_BITS) ^ SIGN)
-    return np.int32(bits ^ ((bits >> 31) & (SIGN - 1))).view(np.float32)
+def _in_order(words: Array) -> tuple[Array, Array]:
+    """The runs by ascending value, and where each then starts."""
+    keys, ordered = _keys(words), np.empty_like(words)
+    keys.sort()
+    return ordered, _rearrange(words, keys, ordered)
 
 
 @kernel
-def _values(keys: Array) -> Array:
-    values = np.empty(len(keys), np.float32)
-    for entry in range(len(keys)):
-        values[entry] = value_of(keys[entry])
-    return values
+def number_at(words: Array, at: int) -> int:
+    """The one in two words: a run's ordered bits, or two words on, its cell."""
+    return int(words[at]) * 0x10000 + int(words[at + 1])
 
 
 @kernel
-def _by_gene(indptr: Array, genes: Array, bits: Array, cells: Array, starts: Array, keys: Array) -> None:
-    for gene in genes:
-        starts[np.uint32(gene + 1)] += 1
-    for gene in range(1, len(starts)):
-        starts[gene] += starts[gene - 1]
-    ends = starts.copy()
-    for row in range(len(cells)):
-        cell = cells[row]
-        for entry in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
-            gene, value = np.uint32(genes[entry]), np.int64(bits[entry])
-            ordered = (value ^ ((value >> 31) & (SIGN - 1))) + SIGN
-            keys[np.uint64(ends[gene])] = (np.int64(gene & (_RUN - 1)) << 32 | ordered) << CELL_BITS | cell
-            ends[gene] += 1
+def end_of(words: Array, at: int) -> int:
+    """Where the run that starts at `at` ends."""
+    return at + HEAD + int(words[at + 4])
 
 
 @kernel
-def _append(part: Array, part_starts: Array, keys: Array, ends: Array) -> None:
-    for gene in range(len(ends)):
-        source = part[part_starts[gene] - part_starts[0] : part_starts[gene + 1] - part_starts[0]]
-        target = keys[ends[gene] :]
-        for entry in range(len(source)):
-            target[entry] = source[entry]
-        ends[gene] += len(source)
+def value_of(ordered: int) -> np.float32:
+    bits = np.int32(ordered ^ _SIGN)
+    return np.int32(bits ^ ((bits >> 31) & (_SIGN - 1))).view(np.float32)
+
+
+@kernel
+def _group(indptr: Array, genes: Array, bits: Array, cells: Array, words: Array) -> int:
+    """Write each cell's runs, and return the number of words. A hash table finds the run of a value."""
+    longest = np.diff(indptr).max()
+    shift = 32 - max(10, int(np.log2(2 * longest + 1)) + 1)
+    last = np.uint32((1 << 32 - shift) - 1)
+    values, sizes = np.zeros(last + 1, np.int32), np.zeros(last + 1, np.uint32)
+    slots, used, done = np.empty(longest, np.uint32), np.empty(longest, np.uint32), 0
+    for row, cell in enumerate(cells):
+        own, own_genes, runs = bits[indptr[row] : indptr[row + 1]], genes[indptr[row] : indptr[row + 1]], 0
+        for entry in range(len(own)):
+            slot = np.uint32(np.uint32(own[entry] * 0x9E3779B1) >> shift)
+            while values[slot] != own[entry] and sizes[slot]:
+                slot = np.uint32((slot + 1) & last)
+            if not sizes[slot]:
+                values[slot], used[runs] = own[entry], slot
+                runs += 1
+            sizes[slot] += 1
+            slots[entry] = slot
+        for slot in used[:runs]:
+            value, size = np.int64(values[slot]), sizes[slot]
+            ordered = (value ^ ((value >> 31) & (_SIGN - 1))) + _SIGN
+            words[done], words[done + 1] = ordered >> 16, ordered & 0xFFFF
+            words[done + 2], words[done + 3], words[done + 4] = cell >> 16, cell & 0xFFFF, size
+            sizes[slot] = done + HEAD  # from here on, where its next gene goes
+            done += HEAD + size
+        for entry in range(len(own)):
+            words[sizes[slots[entry]]] = own_genes[entry]
+            sizes[slots[entry]] += 1
+        for slot in used[:runs]:
+            sizes[slot] = 0
+    return done
+
+
+@kernel
+def _keys(words: Array) -> Array:
+    """For each run, its ordered bits above its start."""
+    keys, count, at = np.empty(len(words) // HEAD, np.uint64), 0, 0
+    while at < len(words):
+        keys[count] = np.uint64(number_at(words, at)) << np.uint64(32) | np.uint64(at)
+        count, at = count + 1, end_of(words, at)
+    return keys[:count]
+
+
+@kernel
+def _rearrange(words: Array, keys: Array, ordered: Array) -> Array:
+    starts, done = np.empty(len(keys), np.int64), 0
+    for place, key in enumerate(keys):
+        run, target = words[np.uint32(key) :], ordered[done:]
+        for at in range(end_of(run, 0)):
+            target[at] = run[at]
+        starts[place], done = done, done + end_of(run, 0)
+    return starts
+
+
+@kernel
+def _look_up(words: Array, places: Array, values: Array) -> None:
+    at, last = 0, np.uint32(len(places) - 1)
+    while at < len(words):
+        genes, cell = words[at + HEAD : end_of(words, at)], number_at(words, at + 2)
+        for entry in range(len(genes)):
+            place = places[min(np.uint32(genes[entry]), last)]
+            if place >= 0:
+                values[place, cell] = value_of(number_at(words, at))
+        at = end_of(words, at)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import time
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
@@ -38,26 +39,50 @@ def cached(key_parts: Sequence[object], compute: Callable[[], Mapping[str, Array
     name, limit = f"{_digest(key_parts)}.npz", _limit()
     with suppress(Exception):  # Damage shows as any of a dozen errors of zipfile and NumPy.
         arrays = _read(folder() / name)
-        _mark_used(folder() / name)
+        touch(folder() / name)
         return arrays
     arrays = dict(compute())
     if sum(array.nbytes for array in arrays.values()) < limit:
         with suppress(OSError):
             with whole(folder() / name) as partial:
                 _write(partial, arrays)
-            _mark_used(folder() / name)
             trim(folder() / name)
     return arrays
 
 
+def entry(key_parts: Sequence[object]) -> Path:
+    """For those that write their own files: a path without a suffix."""
+    return folder() / _digest(key_parts)
+
+
+def touch(path: Path) -> int:
+    """Mark a file as just used, and return its size; 0 if there is none."""
+    with suppress(OSError):
+        os.utime(path, ns=(time.time_ns(),) * 2)  # The file system's clock is too coarse to order entries.
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0
+
+
+def room(taken: int) -> float:
+    """The bytes that one matrix may add to those it has, leaving some for results and half the disk."""
+    return min(0.8 * _limit(), (shutil.disk_usage(folder()).free + taken) / 2) - taken
+
+
+def discard(*paths: Path) -> None:
+    for path in paths:
+        with suppress(OSError):  # Windows keeps a file that is being read.
+            path.unlink()
+
+
 def trim(newest: Path) -> None:
     """Drop the least recently used files beside `newest` until its folder is within the limit."""
-    room = _limit() - newest.stat().st_size
-    for entry, status in sorted(_entries(newest.parent).items(), key=lambda item: -item[1].st_mtime_ns):
-        if entry != newest:
-            room -= status.st_size
-            if room < 0:
-                _delete(entry)
+    left = _limit() - touch(newest)
+    for path, status in sorted(_entries(newest.parent).items(), key=lambda item: -item[1].st_mtime_ns):
+        if path != newest:
+            left -= status.st_size
+            if left < 0:
+                discard(path)
 
 
 def size() -> int:
@@ -66,20 +91,10 @@ def size() -> int:
 
 
 def clear() -> int:
-    """Delete every result and simulated sample, and return the bytes freed."""
+    """Delete every result, working copy and simulated sample, and return the bytes freed."""
     entries = _entries(folder(), samples_folder())
-    return sum(status.st_size for entry, status in entries.items() if _delete(entry))
-
-
-def _delete(entry: Path) -> bool:
-    with suppress(PermissionError):  # Windows keeps a file that is open.
-        entry.unlink(missing_ok=True)
-        return True
-    return False
-
-
-def _mark_used(path: Path) -> None:
-    os.utime(path, ns=(time.time_ns(),) * 2)  # The file system's own clock is too coarse to order entries.
+    discard(*entries)
+    return sum(status.st_size for path, status in entries.items() if not path.exists())
 
 
 def _entries(*folders: Path) -> dict[Path, os.stat_result]:

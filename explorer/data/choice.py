@@ -18,6 +18,7 @@ from explorer.data.extras import Extras, extras_of, places_of
 from explorer.data.genes import CONTROL, GENES, feature_kinds, is_mitochondrial, names_and_ids
 from explorer.data.palette import hex_color
 from explorer.data.survey import Survey, guess_scale, log_base, settle_scale, survey
+from explorer.data.working_copy import with_working_copy
 from explorer.errors import InputError
 from explorer.io.contents import Contents, matching, some, unused
 from explorer.runtime.progress import Progress
@@ -171,7 +172,12 @@ def _with_expression(dataset: Dataset, options: LoadOptions, key: str | None, pr
     (contents,) = dataset.contents
     name, guess, reason = _choose(dataset, options.matrix)
     matrix, var, notes = contents.matrices[name], contents.features(name), []
-    matrix.prepare(progress)
+    if key is None:
+        matrix.prepare(progress)
+    else:
+        matrix = with_working_copy(matrix, (key, name), progress)
+        contents = replace(contents, matrices={**contents.matrices, name: matrix})
+        dataset = replace(dataset, contents=(contents,))
     kinds = feature_kinds(var)
     is_gene = kinds == GENES
     base = log_base(contents)

@@ -19,6 +19,7 @@ class SideBySide(Matrix):
     def __init__(self, matrices: list[Matrix], own_rows: list[Rows]) -> None:
         self.matrices, self.own_rows = matrices, own_rows
         self.shape = (len(own_rows[0]), sum(matrix.shape[1] for matrix in matrices))
+        self.is_slow = any(matrix.is_slow for matrix in matrices)
 
     def rows(self, start: int, stop: int) -> csr_array:
         return self._take(np.arange(start, stop))

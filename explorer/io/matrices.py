@@ -54,6 +54,8 @@ class Matrix(ABC):
     """Safe to read from several threads, and picklable."""
 
     shape: tuple[int, int]
+    is_slow = False  #: every read decompresses or rearranges
+    is_dense = False  #: `take` gives dense rows
 
     @abstractmethod
     def rows(self, start: int, stop: int) -> Any:
@@ -69,6 +71,10 @@ class Matrix(ABC):
 
     def prepare(self, progress: Progress) -> None:
         """Do now whatever the first read of rows would have to wait for."""
+        return
+
+    def release(self) -> None:
+        """Give up what `prepare` made. A later read makes it again."""
         return
 
     def take(self, rows: Rows) -> Any:
@@ -92,6 +98,7 @@ class CsrMatrix(Matrix):
     def __init__(self, name: str, arrays: Sequence[Array | StoredArray], shape: tuple[int, int]) -> None:
         self.name, self.shape = name, shape
         self.data, self.indices, self._indptr = arrays
+        self.is_slow = any(getattr(array, "chunks", None) for array in arrays[:2])
 
     @cached_property
     def indptr(self) -> Rows:
@@ -138,6 +145,8 @@ class CsrMatrix(Matrix):
 
 
 class DenseMatrix(Matrix):
+    is_dense = True
+
     def __init__(self, values: Array | StoredArray) -> None:
         self.values, self.shape = values, (values.shape[0], values.shape[1])
         self.height = max(1, DENSE_VALUES // max(1, self.shape[1]))

@@ -6,9 +6,11 @@ import tempfile
 import threading
 import weakref
 from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -80,22 +82,44 @@ def gather(array: Array | StoredArray, starts: Rows, stops: Rows) -> Array:
 
 
 class ScratchArray(StoredArray):
-    """A 1-D array that grows in memory up to `held` bytes, and then in a file that disappears with it."""
+    """A 1-D array that grows in memory up to `held` bytes, and then in a file that disappears with it.
+
+    What the disk has no room for stays in memory too.
+    """
 
     def __init__(self, held: int) -> None:
-        self.file = tempfile.SpooledTemporaryFile(held, dir=scratch_folder())  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-        self.shape, self.lock = (0,), threading.Lock()
+        self.shape, self._held, self._lock = (0,), held, threading.Lock()
+        self._starts, self._pieces = [0], list[Array | int]()  # values, or where they begin in the file
+
+    @cached_property
+    def _file(self) -> BinaryIO:
+        file = tempfile.TemporaryFile(buffering=0, dir=scratch_folder())  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def append(self, values: Array) -> None:
         """All appending comes before any reading."""
-        self.file.write(np.ascontiguousarray(values).data)
-        self.file.flush()
+        piece: Array | int = values
+        self._held -= values.nbytes
+        if self._held < 0:
+            with suppress(OSError):
+                offset = self._file.tell()
+                if self._file.write(np.ascontiguousarray(values).data) == values.nbytes:
+                    piece = offset
         self.shape, self.dtype = (self.shape[0] + len(values),), values.dtype
+        self._pieces.append(piece)
+        self._starts.append(self.shape[0])
 
     def _read(self, box: Box) -> Array:
-        values = np.empty(box[0].stop - box[0].start, self.dtype)
-        with self.lock:
-            self.file.seek(box[0].start * self.dtype.itemsize)
-            self.file.readinto(values.data)
-        return values
+        start, stop = box[0].start, box[0].stop
+        out = np.empty(stop - start, self.dtype)
+        for number in range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, stop)):
+            piece, edge = self._pieces[number], self._starts[number]
+            low, high = max(start, edge), min(stop, self._starts[number + 1])
+            if isinstance(piece, int):
+                with self._lock:
+                    self._file.seek(piece + (low - edge) * out.itemsize)
+                    self._file.readinto(out[low - start : high - start].data)  # type: ignore[attr-defined]
+            else:
+                out[low - start : high - start] = piece[low - edge : high - edge]
+        return out

@@ -1,6 +1,6 @@
 """Matrices whose rows cannot be read directly: by gene (CSC, loom), or in tall compressed chunks.
 
-They are read once, tile by tile, into a CSR working copy. The copy has no name on disk, so it
+They are read once, tile by tile, into a CSR scratch copy. That has no name on disk, so it
 disappears with its process.
 """
 
@@ -21,7 +21,7 @@ from explorer.io.stored import ScratchArray, StoredArray
 from explorer.runtime.parallel import map_blocks, spans
 from explorer.runtime.progress import Progress, portion, silent
 
-#: Non-zeros in a tile, and the bytes of one array of a working copy that may stay in memory.
+#: Non-zeros in a tile, and the bytes of one array of a scratch copy that may stay in memory.
 TILE_VALUES = 1 << 22
 SPOOL_BYTES = 1 << 24
 
@@ -40,7 +40,7 @@ def _written(blocks: Iterable[csr_array]) -> list[ScratchArray]:
     return [data, indices, indptr]
 
 
-class WorkingCopy:
+class ScratchCopy:
     """Holds a matrix's copy. A worker process makes its own, once, however many tasks it is sent."""
 
     def __init__(self, token: str) -> None:
@@ -52,13 +52,15 @@ class WorkingCopy:
 
 
 @lru_cache(maxsize=8)
-def _copy_in_this_process(token: str) -> WorkingCopy:
-    return WorkingCopy(token)
+def _copy_in_this_process(token: str) -> ScratchCopy:
+    return ScratchCopy(token)
 
 
 class TiledMatrix(Matrix):
+    is_slow = True
+
     def __init__(self, shape: tuple[int, int]) -> None:
-        self.shape, self.copy = shape, WorkingCopy(uuid.uuid4().hex)
+        self.shape, self.copy = shape, ScratchCopy(uuid.uuid4().hex)
 
     @abstractmethod
     def _grid(self) -> tuple[Spans, Spans]:
@@ -70,12 +72,15 @@ class TiledMatrix(Matrix):
     def prepare(self, progress: Progress) -> None:
         self._copied(progress)
 
+    def release(self) -> None:
+        self.copy.matrix = None
+
     def rows(self, start: int, stop: int) -> csr_array:
         return self._copied(silent).rows(start, stop)
 
     def _take(self, rows: Rows) -> Any:
-        if self.copy.matrix is not None:
-            return self.copy.matrix.take(rows)
+        if (copied := self.copy.matrix) is not None:
+            return copied.take(rows)
         bands, strips = self._grid()
         wanted = [(band, rows[slice(*np.searchsorted(rows, band))] - band[0]) for band in bands]
         wanted = [(band, within) for band, within in wanted if len(within)] or wanted[:1]
@@ -178,7 +183,7 @@ class DenseTiles(TiledMatrix):
     """A dense array in chunks, or with cells in its columns. Its zeros are decoded only once."""
 
     def __init__(self, values: StoredArray, cells_in_columns: bool = False) -> None:
-        self.values, self.flipped = values, cells_in_columns
+        self.values, self.flipped, self.is_dense = values, cells_in_columns, not cells_in_columns
         height, width = values.shape
         super().__init__((width, height) if self.flipped else (height, width))
 

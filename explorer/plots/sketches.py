@@ -63,7 +63,7 @@ class Colour:
 
     def expressed(self, expression: SketchExpression) -> Array:
         """Its gene, or the mean of its genes, in each cell."""
-        return sum(map(expression.values, self.features), np.zeros(1, np.float32)) / len(self.features)
+        return expression.mean(self.features)
 
     def numbers(self, dataset: Dataset) -> Array:
         """Its depth measure or column, for every row of the data."""

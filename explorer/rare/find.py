@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.analysis.contrast import STATISTICS, Contrast
-from explorer.analysis.ranks import map_ranked
+from explorer.analysis.ranks import ranked_runs
 from explorer.analysis.seeds import library_seed
 from explorer.arrays import Points, Rows
 from explorer.data.dataset import Dataset
@@ -88,13 +88,13 @@ def _markers(dataset: Dataset, sides: list[tuple[Rows, Rows]], progress: Progres
         return [pd.DataFrame(columns=["gene", *STATISTICS, "gene_position"]) for _ in sides]
     sides = [(_some(own), _some(relatives)) for own, relatives in sides]
     rows = np.unique(np.concatenate([cells for pair in sides for cells in pair]))
-    chunks = list(map_ranked(lambda genes: genes, dataset, rows, progress))
+    chunks = list(ranked_runs(dataset, rows, progress))
 
     def table(pair: tuple[Rows, Rows]) -> pd.DataFrame:
         codes = np.select([np.isin(rows, cells) for cells in pair], [0, 1], -1)
         groups = pd.Categorical.from_codes(codes, pd.Index(["population", "relatives"]))
         contrast = Contrast.of(groups, "relatives", len(rows), len(dataset.feature_names))
-        genes = contrast.table(map(contrast.tally, chunks), dataset, silent).drop(columns="group")
+        genes = contrast.table(chunks, dataset, silent).drop(columns="group")
         best = genes[genes["auroc"] > 0.5].nlargest(MARKERS, ["auroc", "mean_in"])
         return best.reset_index(drop=True)
 

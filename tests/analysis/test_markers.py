@@ -112,7 +112,7 @@ def test_a_file_larger_than_the_memory_budget_gives_the_same_table(tmp_path, mon
     dataset = load(tmp_path / "cells.h5ad")
     rows = np.random.default_rng(0).permutation(dataset.kept_rows)
     monkeypatch.setattr("explorer.runtime.parallel.THREADS", 1)
-    monkeypatch.setattr(ranks, "CHUNK_ENTRIES", 100_000)
+    monkeypatch.setattr(ranks, "CHUNK_WORDS", 100_000)
 
     def run():
         tracemalloc.start()
@@ -123,20 +123,20 @@ def test_a_file_larger_than_the_memory_budget_gives_the_same_table(tmp_path, mon
 
     run()
     held, held_peak = run()
-    monkeypatch.setattr(ranks, "HELD_ENTRIES", 300_000)
+    monkeypatch.setattr(ranks, "HELD_BYTES", 600_000)
     spilled, spilled_peak = run()
     pd.testing.assert_frame_equal(spilled, held, check_exact=True)
     assert spilled_peak < 0.7 * held_peak
 
 
-def test_a_full_scratch_disk_is_explained(counts, monkeypatch):
+def test_a_full_scratch_disk_changes_no_result(counts, monkeypatch):
     def full(**_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(ranks, "HELD_ENTRIES", 0)
+    expected = markers(dataset_of(counts[0]), np.arange(300), counts[1])
+    monkeypatch.setattr(ranks, "HELD_BYTES", 0)
     monkeypatch.setattr("tempfile.TemporaryFile", full)
-    with pytest.raises(InputError, match="No space left"):
-        markers(dataset_of(counts[0]), np.arange(300), counts[1])
+    pd.testing.assert_frame_equal(markers(dataset_of(counts[0]), np.arange(300), counts[1]), expected)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """A sketch's expression, read and ranked once."""
 
-from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from explorer.analysis.contrast import Contrast
-from explorer.analysis.ranks import RankedGenes, map_ranked
-from explorer.analysis.rows import checked_rows, spread
+from explorer.analysis.ranks import ranked_runs, values_of
+from explorer.analysis.rows import checked_rows
 from explorer.arrays import Array, Mask, Rows
 from explorer.data.dataset import Dataset
 from explorer.errors import InputError
-from explorer.runtime.parallel import map_blocks
+from explorer.runtime.parallel import spans
 from explorer.runtime.progress import Progress, silent
 from explorer.workflows.discovery.selection import REFERENCE, sides
 
-#: Non-zero values that are held at most (3 GiB): some 200,000 cells of 2,000 genes each.
+#: Non-zero values that are held at most (about 1 GB of counts): some 200,000 cells of 2,000 genes each.
 MAX_ENTRIES = 400_000_000
 
 
@@ -30,7 +30,7 @@ class SketchExpression:
 
     dataset: Dataset
     rows: Rows
-    chunks: tuple[RankedGenes, ...]
+    chunks: tuple[Array, ...]
 
     @classmethod
     def read(cls, dataset: Dataset, rows: Rows, *, progress: Progress = silent) -> "SketchExpression":
@@ -39,25 +39,28 @@ class SketchExpression:
             raise InputError(
                 f"The genes of {len(rows):,} cells are too many to hold in memory. Draw a smaller sketch."
             )
-        return cls(dataset, rows, tuple(map_ranked(lambda genes: genes, dataset, rows, progress)))
+        return cls(dataset, rows, tuple(ranked_runs(dataset, rows, progress)))
 
     @property
     def nbytes(self) -> int:
-        return sum(chunk.keys.nbytes for chunk in self.chunks)
+        return sum(chunk.nbytes for chunk in self.chunks)
 
-    def values(self, gene: int) -> Array:
-        """Each cell's value of the gene at this position in `dataset.feature_names`."""
-        if not 0 <= gene < (count := len(self.dataset.feature_names)):
-            raise InputError(f"There is no gene {gene}. Use a position from 0 to {count - 1:,}.")
-        chunk = self.chunks[bisect_right(self.chunks, gene, key=lambda chunk: chunk.first) - 1]
-        cells, values = chunk.entries(gene)
-        return spread(values, cells, len(self.rows), 0)
+    def values(self, genes: Any) -> Array:
+        """Each cell's value of the gene at a position in `dataset.feature_names`; for a list, a row each."""
+        wanted, count = np.asarray(genes, np.int64), len(self.dataset.feature_names)
+        if len(unknown := wanted[(wanted < 0) | (wanted >= count)]):
+            raise InputError(f"There is no gene {unknown[0]}. Use a position from 0 to {count - 1:,}.")
+        return values_of(self.chunks, wanted.ravel(), len(self.rows)).reshape(*wanted.shape, len(self.rows))
+
+    def mean(self, genes: Sequence[int]) -> Array:
+        """Each cell's mean over any number of genes."""
+        parts = (self.values(genes[start:stop]).sum(axis=0) for start, stop in spans(len(genes), 256))
+        return sum(parts, np.zeros(1, np.float32)) / len(genes)
 
     def markers(self, groups: Any, reference: Any = None, *, progress: Progress = silent) -> pd.DataFrame:
         """The table of `analysis.markers.markers` for these rows."""
         contrast = Contrast.of(groups, reference, len(self.rows), len(self.dataset.feature_names))
-        tallies = map_blocks(contrast.tally, self.chunks, progress, "Comparing genes")
-        return contrast.table(tallies, self.dataset, progress)
+        return contrast.table(self.chunks, self.dataset, progress)
 
     def contrast(
         self, group: Mask, reference: Mask | None = None, *, progress: Progress = silent

@@ -44,8 +44,7 @@ def gene_family(expression: SketchExpression, genes: str | Sequence[str]) -> Fam
 
 def family_at(expression: SketchExpression, positions: Rows, unknown: tuple[str, ...] = ()) -> Family:
     """By position, since symbols may repeat."""
-    values = np.array([expression.values(gene) for gene in positions], dtype=np.float32)
-    values = values.reshape(len(positions), len(expression.rows))
+    values = expression.values(positions)
     names = tuple(expression.dataset.feature_names[positions])
     return Family(positions, names, unknown, values, values.sum(axis=0) / max(len(names), 1))
 

@@ -30,7 +30,7 @@ def expression():
 def test_values_and_contrasts_need_no_file(tmp_path, monkeypatch):
     data = simulate(3000, 200, depth=300)
     data.write_h5ad(tmp_path / "cells.h5ad")
-    monkeypatch.setattr(ranks, "CHUNK_ENTRIES", 9000)
+    monkeypatch.setattr(ranks, "CHUNK_WORDS", 9000)
     dataset, rows = load(tmp_path / "cells.h5ad"), np.random.default_rng(0).permutation(3000)[:2500]
     expression = SketchExpression.read(dataset, rows)
     monkeypatch.setattr(type(dataset.expression), "take", None)

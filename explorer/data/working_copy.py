@@ -1,0 +1,171 @@
+"""A copy in the cache of a matrix that is slow to read: a compressed one, or one that is stored by gene.
+
+Each band of rows is a file, with its values and indices in the smallest types that hold them exactly. The
+copy only ever saves time: a band that is missing or damaged is read from the user's file instead.
+"""
+
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from explorer.arrays import Array, Rows
+from explorer.data import cache
+from explorer.io.matrices import Matrix, csr, stacked
+from explorer.runtime.files import whole
+from explorer.runtime.parallel import kernel, map_blocks, spans
+from explorer.runtime.progress import Progress
+
+BAND_ROWS = 4096
+#: A matrix with fewer rows is read quickly enough as it is.
+FEWEST_ROWS = 8192
+
+# A file is a head of 64-bit numbers, the values and the indices. The head has its own checksum, the NumPy
+# codes of the values' true and stored types and of the indices' type, each row's start, and each row's sum.
+_STARTS = 4
+
+
+def with_working_copy(matrix: Matrix, key: tuple[object, ...], progress: Progress) -> Matrix:
+    """`matrix`, ready to be read. `key` names its state in the cache."""
+    ready = matrix
+    if matrix.is_slow and matrix.shape[0] >= FEWEST_ROWS:
+        with suppress(OSError):
+            ready = WorkingCopy(matrix, cache.entry(("working copy", BAND_ROWS, *key)))
+    ready.prepare(progress)
+    return ready
+
+
+class WorkingCopy(Matrix):
+    def __init__(self, source: Matrix, stem: Path) -> None:
+        self.source, self.stem, self.shape, self.is_dense = source, stem, source.shape, source.is_dense
+        self.bands = spans(self.shape[0], BAND_ROWS)
+
+    def sample(self) -> Array:
+        return self.source.sample()
+
+    def prepare(self, progress: Progress) -> None:
+        """Write the missing bands while there is room. If the disk fills up, give all of it back."""
+        paths = list(map(self._path, range(len(self.bands))))
+        sizes = list(map(cache.touch, paths))
+        if all(sizes):
+            return
+        self.source.prepare(progress)
+        missing = [band for band, size in enumerate(sizes) if not size]
+        try:
+            room = cache.room(sum(sizes))
+            for size in map_blocks(
+                self._write, missing if room > 0 else [], progress, "Making a working copy"
+            ):
+                if (room := room - size) < 0:
+                    break
+            cache.trim(paths[0])
+        except OSError:
+            cache.discard(*paths)
+        if all(map(Path.exists, paths)):
+            self.source.release()
+
+    def rows(self, start: int, stop: int) -> csr_array:
+        return self._take(np.arange(start, stop))
+
+    def take(self, rows: Rows) -> Any:
+        return self.sparse_take(rows).toarray() if self.is_dense else self.sparse_take(rows)
+
+    def sparse_take(self, rows: Rows) -> csr_array:
+        return super().take(rows)
+
+    def _take(self, rows: Rows) -> csr_array:
+        shares = np.split(rows, np.flatnonzero(np.diff(rows // BAND_ROWS)) + 1)
+        return stacked(list(map_blocks(self._from_band, shares)))
+
+    def _from_band(self, rows: Rows) -> csr_array:
+        if len(rows):
+            band = rows[0] // BAND_ROWS
+            top, stop = self.bands[band]
+            with suppress(OSError, ValueError):
+                return _read(self._path(band), stop - top, rows - top, self.shape[1])
+            cache.discard(self._path(band))
+        return self.source.sparse_take(rows)
+
+    def _path(self, band: int) -> Path:
+        return self.stem.with_suffix(f".{band}.rows")
+
+    def _write(self, band: int) -> int:
+        """Return the file's size."""
+        block = self.source.sparse_rows(*self.bands[band])
+        values, indices = (
+            _narrowed(block.data),
+            block.indices.astype("u2" if self.shape[1] <= 1 << 16 else "u4"),
+        )
+        kinds = [ord(array.dtype.char) for array in (block.data, values, indices)]
+        sums = _sums(_bits(values), indices, block.indptr.astype(np.int64))
+        head = np.concatenate([[0, *kinds], block.indptr, sums], dtype=np.int64)
+        head[0] = zlib.crc32(head[1:].data)
+        with whole(self._path(band)) as partial, partial.open("wb") as file:
+            for array in (head, values, indices):
+                file.write(np.ascontiguousarray(array).data)
+                file.write(bytes(-array.nbytes % 8))
+            return file.tell()
+
+
+def _narrowed(values: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        counts = values.astype(np.uint16)
+    return counts if values.itemsize > 2 and np.array_equal(counts, values) else values
+
+
+def _bits(values: Array) -> Array:
+    return values.view(f"u{values.itemsize}")
+
+
+def _read(path: Path, height: int, rows: Rows, columns: int) -> csr_array:
+    """Some rows of a band, or ValueError if any of them is damaged."""
+    content = np.memmap(path, np.uint8, "r").data
+    head = np.frombuffer(content, np.int64, _STARTS + 2 * height + 1)
+    if head[0] != zlib.crc32(head[1:].data):
+        raise ValueError("the head is damaged")
+    true, stored, narrow = (np.dtype(chr(code)) for code in head[1:_STARTS])
+    starts, sums = head[_STARTS : _STARTS + height + 1], head[_STARTS + height + 1 :]
+    values = np.frombuffer(content, stored, starts[-1], head.nbytes)
+    indices = np.frombuffer(content, narrow, starts[-1], head.nbytes + values.nbytes + -values.nbytes % 8)
+    indptr = np.concatenate([[0], np.cumsum(starts[rows + 1] - starts[rows])])
+    data, genes = np.empty(indptr[-1], true), np.empty(indptr[-1], np.int32)
+    target = _bits(data) if stored == true else data
+    if not np.array_equal(_copy(_bits(values), indices, starts, rows, target, genes), sums[rows]):
+        raise ValueError("a row is damaged")
+    return csr(data, genes, indptr, columns)
+
+
+@kernel
+def _sum(values: Array, indices: Array) -> np.uint32:
+    """Changes with any one bit of a row, and when a run of it is zeroed."""
+    total = np.uint32(0)
+    for entry in range(len(values)):
+        bits = np.uint64(values[entry])
+        total = np.uint32(total + np.uint32(bits ^ (bits >> np.uint64(32))) + np.uint32(indices[entry]))
+    return total
+
+
+@kernel
+def _sums(values: Array, indices: Array, starts: Array) -> Array:
+    sums = np.empty(len(starts) - 1, np.int64)
+    for row in range(len(sums)):
+        sums[row] = _sum(values[starts[row] : starts[row + 1]], indices[starts[row] : starts[row + 1]])
+    return sums
+
+
+@kernel
+def _copy(values: Array, indices: Array, starts: Array, rows: Rows, data: Array, genes: Array) -> Array:
+    """Put the rows end to end in `data` and `genes`, and return their sums."""
+    sums, done = np.empty(len(rows), np.int64), 0
+    for place, row in enumerate(rows):
+        own, places = values[starts[row] : starts[row + 1]], indices[starts[row] : starts[row + 1]]
+        new_values, new_genes = data[done:], genes[done:]
+        for entry in range(len(own)):
+            new_values[entry] = own[entry]
+        for entry in range(len(own)):
+            new_genes[entry] = places[entry]
+        sums[place], done = _sum(own, places), done + len(own)
+    return sums
