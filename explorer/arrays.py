@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between modules."""
+"""The arrays that pass between modules."""
 
 from typing import Any, TypeAlias
 
@@ -15,3 +15,9 @@ Rows: TypeAlias = NDArray[np.int64]
 
 #: One flag a cell.
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def distinct(numbers: Array) -> Array:
+    """`np.unique`, which since NumPy 2.3 hashes whole numbers, many times more slowly than it sorts them."""
+    ordered = np.sort(numbers, axis=None)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]

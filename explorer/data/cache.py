@@ -119,7 +119,7 @@ def _digest(key_parts: Sequence[object]) -> str:
     digest = hashlib.sha256(__version__.encode())
     for part in key_parts:
         if isinstance(part, np.ndarray):
-            part = (part.dtype.str, part.shape, hashlib.sha256(part.tobytes()).hexdigest())
+            part = (part.dtype.str, part.shape, hashlib.sha256(np.ascontiguousarray(part).data).hexdigest())
         digest.update(repr(part).encode() + b"\0")
     return digest.hexdigest()[:32]
 

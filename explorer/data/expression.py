@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from explorer.arrays import Array, Rows
 from explorer.io.matrices import Matrix, csr, stacked
+from explorer.runtime.parallel import kernel
 
 #: Fixed, so that sums over blocks are the same whatever the storage and the number of threads.
 BLOCK_ROWS = 2048
@@ -50,10 +51,23 @@ def canonical(block: csr_array) -> csr_array:
 
 def renumbered(block: csr_array, places: Array, columns: int) -> csr_array:
     """Move column `j` to `places[j]`, or drop it where that is -1."""
-    indices = places[block.indices]
-    dropped = np.flatnonzero(indices < 0)
-    indptr = block.indptr - np.searchsorted(dropped, block.indptr)
-    return csr(np.delete(block.data, dropped), np.delete(indices, dropped), indptr, columns)
+    data, indices = np.empty(len(block.data) + 1, block.dtype), np.empty(len(block.data) + 1, np.int32)
+    indptr = _renumber(block.data, block.indices, block.indptr, places.astype(np.int32), data, indices)
+    return csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, columns)
+
+
+@kernel
+def _renumber(
+    values: Array, genes: Array, starts: Array, places: Array, data: Array, indices: Array
+) -> Array:
+    indptr, stored = np.zeros(len(starts), np.int64), np.uint64(0)
+    for cell in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
+            place = places[np.uint32(genes[entry])]
+            data[stored], indices[stored] = values[entry], place
+            stored += np.uint64(place >= 0)
+        indptr[cell + 1] = stored
+    return indptr
 
 
 @dataclass(frozen=True, eq=False)

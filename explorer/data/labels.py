@@ -117,7 +117,7 @@ def crowded_columns(dataset: Dataset) -> dict[str, int]:
         named = any(words.search(_plain(name)) for words in _LIKELY)
         if isinstance(column.dtype, pd.CategoricalDtype) or (named and column.dtype.kind == "O"):
             with suppress(TypeError):  # lists or other values that cannot be compared
-                found[name] = column.nunique()
+                found[name] = len(_present(column))
     return {name: levels for name, levels in found.items() if levels > MAX_LEVELS}
 
 
@@ -148,9 +148,9 @@ def _levels(name: str, column: pd.Series) -> int:
     if column.dtype.kind not in "Obiuf":
         return 0
     try:
-        if column.iloc[: 4 * MAX_LEVELS].nunique() > MAX_LEVELS:
+        if len(_present(column.iloc[: 4 * MAX_LEVELS])) > MAX_LEVELS:
             return 0
-        levels = column.dropna().unique()
+        levels = _present(column)
     except TypeError:  # lists or other values that cannot be compared
         return 0
     named = any(words.search(_plain(name)) for words in _LIKELY)
@@ -161,6 +161,14 @@ def _levels(name: str, column: pd.Series) -> int:
             return 0
     is_id = not named and len(levels) == len(column) > 1
     return 0 if is_id or len(levels) > MAX_LEVELS else len(levels)
+
+
+def _present(column: pd.Series) -> Any:
+    """Its distinct values. Of categories only the codes, since pandas would index a million barcodes."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.flatnonzero(np.bincount(column.array.codes.astype(np.intp) + 1)[1:])
+    levels = column.unique()
+    return levels[~pd.isna(levels)]
 
 
 def _plain(name: str) -> str:

@@ -14,7 +14,12 @@ def log_normalised(block: csr_array, scale: Scale) -> csr_array:
     """Each cell to 10,000 counts, then log1p. Logged or scaled values are returned as they are."""
     if scale in ("logged", "scaled"):
         return block
-    return with_values(block, log_values(block.data, block.indptr, size_factors(block)))
+    return logged(block, size_factors(block))
+
+
+def logged(block: csr_array, factors: Array) -> csr_array:
+    """log1p of each value times its cell's factor."""
+    return with_values(block, log_values(block.data, block.indptr, factors))
 
 
 def centred_log_ratios(block: csr_array, scale: Scale) -> csr_array:

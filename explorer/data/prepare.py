@@ -87,13 +87,19 @@ def _plain(dataset: Dataset, recipe: str, n_components: int | None, progress: Pr
         return points
     if dataset.source.fingerprint is None:
         return _components(dataset, recipe, n_components, progress)
-    source, wanted = dataset.source, int(n_components or RECIPES[recipe].n_components)
-    key = ("components", source.fingerprint, source.options.cells_in, dataset.matrix, dataset.scale)
-    reading = (dataset.n_genes, dataset.stats and dataset.stats.counts, *map(log_base, dataset.contents))
+    wanted = int(n_components or RECIPES[recipe].n_components)
     return cache.cached(
-        (*key, *reading, dataset.kept, recipe, wanted),
+        ("components", *cache_key(dataset), recipe, wanted),
         lambda: {"points": _components(dataset, recipe, wanted, progress)},
     )["points"]
+
+
+def cache_key(dataset: Dataset) -> tuple[object, ...]:
+    """What tells the kept cells of these files, as they are read now, from any others."""
+    source = dataset.source
+    files = (source.fingerprint, source.options.cells_in, dataset.matrix, dataset.scale)
+    reading = (dataset.n_genes, dataset.stats and dataset.stats.counts, *map(log_base, dataset.contents))
+    return (*files, *reading, dataset.kept)
 
 
 def checked_request(dataset: Dataset, recipe: str, n_components: int | None) -> str:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from explorer.arrays import Array
 from explorer.data import normalise, products
 from explorer.data.blocks import Blocks
-from explorer.data.expression import Scale
+from explorer.data.expression import Scale, renumbered
 from explorer.data.pca import mean_and_variance
 from explorer.runtime.parallel import kernel
 from explorer.runtime.progress import Progress
@@ -78,29 +78,14 @@ def _normalised_sums(block: csr_array, scale: Scale) -> Array:
 
 def _logged_genes(block: csr_array, scale: Scale, places: Array) -> csr_array:
     """Log-normalised values of the genes that have a place. Depth still counts all genes."""
-    values, genes, starts = _select(block.data, block.indices, block.indptr, places)
-    if scale != "logged":
-        values = normalise.log_values(values, starts, normalise.size_factors(block))
-    return csr_array((values, genes, starts), shape=(block.shape[0], places.max() + 1))
+    chosen = renumbered(block, places, places.max() + 1)
+    return chosen if scale == "logged" else normalise.logged(chosen, normalise.size_factors(block))
 
 
 def _scaled(block: csr_array, mean: Array, deviation: Array) -> csr_array:
     """Clipped z-scores, less that of a zero so that zeros stay zeros. Centring removes the difference."""
     of_zero = np.maximum(-mean / deviation, -CLIP)
     return normalise.with_values(block, _z_scores(block.data, block.indices, mean, 1 / deviation, of_zero))
-
-
-@kernel
-def _select(values: Array, genes: Array, starts: Array, places: Array) -> tuple[Array, Array, Array]:
-    new_values, new_genes = np.empty(len(values) + 1, np.float32), np.empty(len(values) + 1, np.int32)
-    new_starts, stored = np.zeros(len(starts), np.int32), np.uint64(0)
-    for cell in range(len(starts) - 1):
-        for entry in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-            place = places[np.uint32(genes[entry])]
-            new_values[stored], new_genes[stored] = values[entry], place
-            stored += np.uint64(place >= 0)
-        new_starts[cell + 1] = stored
-    return new_values[:stored].copy(), new_genes[:stored].copy(), new_starts
 
 
 @kernel

@@ -32,6 +32,13 @@ def csr(data: Array, indices: Array, indptr: Array, columns: int) -> csr_array:
     return matrix
 
 
+def rows_of(matrix: csr_array, start: int, stop: int) -> csr_array:
+    """Consecutive rows, without a copy."""
+    indptr = matrix.indptr[start : stop + 1]
+    entries = slice(indptr[0], indptr[-1])
+    return csr(matrix.data[entries], matrix.indices[entries], indptr - indptr[0], matrix.shape[1])
+
+
 def sparse(values: Any) -> csr_array:
     """Dense rows as CSR. Sparse ones are passed on."""
     if issparse(values):

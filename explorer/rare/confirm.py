@@ -11,9 +11,10 @@ from scipy.sparse import csr_array
 
 from explorer.arrays import Array, Rows
 from explorer.rare.genes import Genes
-from explorer.rare.groups import Group, as_pieces, small_groups
+from explorer.rare.groups import Group, as_pieces, membership, small_groups
 from explorer.rare.search import Search
 from explorer.rare.space import fit_space, unit_length
+from explorer.runtime.parallel import map_blocks
 from explorer.runtime.progress import Progress
 
 HELD_OUT = 1 / 3
@@ -41,26 +42,25 @@ def separations(found: Search, genes: Genes, seed: int, progress: Progress) -> l
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(allowed))
     held = np.sort(shuffled[: int(len(shuffled) * HELD_OUT)])
     allowed[held] = False
-    points = unit_length(fit_space(logged, allowed, progress).place(logged))
+    points = unit_length(fit_space(genes, allowed, progress)[1])
     again = small_groups(points, found.weights, progress)
-    held_out = logged[:, held]
+    held_out, members_again = logged[:, held], membership(again, len(points))
 
     def of(pieces: list[Rows]) -> Separation:
-        twins = [_twin(piece, again, len(points)) for piece in pieces]
+        twins = [_twin(piece, again, members_again) for piece in pieces]
         if not (refound := [twin for twin in twins if len(twin)]):
             return Separation()
         each = [separation(held_out, twin) for twin in as_pieces(points, refound)]
         return Separation(*np.average(each, axis=0, weights=[len(twin) for twin in refound]))
 
-    return [of(population.pieces) for population in found.populations]
+    return list(map_blocks(of, [population.pieces for population in found.populations], progress))
 
 
-def _twin(members: Rows, groups: list[Rows], cells: int) -> Rows:
+def _twin(members: Rows, groups: list[Rows], members_of: csr_array) -> Rows:
     """The one of `groups` that overlaps most with `members`, or no cells if none does enough."""
-    flags = np.zeros(cells, bool)
-    flags[members] = True
-    overlaps = [2 * np.count_nonzero(flags[other]) / (len(other) + len(members)) for other in groups]
-    return groups[np.argmax(overlaps)] if max(overlaps, default=0) >= OVERLAP else members[:0]
+    shared = members_of @ np.bincount(members, minlength=members_of.shape[1])
+    overlaps = 2 * shared / (np.diff(members_of.indptr) + len(members))
+    return groups[np.argmax(overlaps)] if overlaps.max(initial=0) >= OVERLAP else members[:0]
 
 
 def separation(values: csr_array, group: Group) -> Separation:

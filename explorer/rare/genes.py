@@ -8,9 +8,10 @@ from scipy.sparse import csr_array
 from explorer.arrays import Array, Mask, Rows
 from explorer.data import normalise, products
 from explorer.data.dataset import CellStats, Dataset
-from explorer.data.expression import Expression
+from explorer.data.expression import Expression, renumbered
 from explorer.data.pca import mean_and_variance
 from explorer.data.prepare import read_cells
+from explorer.data.recipes import dispersion_scores
 from explorer.io.matrices import stacked
 from explorer.runtime.parallel import map_blocks, spans
 from explorer.runtime.progress import Progress
@@ -37,10 +38,13 @@ class Reader:
         depth = 2 * float(np.median(dataset.stats.genes[dataset.kept]))
         return None if dataset.scale == "scaled" else cls(dataset, dataset.expression, dataset.stats, depth)
 
-    def logged(self, rows: Rows) -> csr_array:
+    def logged(self, rows: Rows, places: Array | None = None) -> csr_array:
+        """All genes, or those that have a place."""
         block = normalise.unlogged(read_cells(rows, self.expression), self.dataset.scale)
         factors = normalise.size_factors(block) * np.float32(self.depth / normalise.TARGET_COUNTS)
-        return normalise.with_values(block, normalise.log_values(block.data, block.indptr, factors))
+        return normalise.logged(
+            block if places is None else renumbered(block, places, places.max() + 1), factors
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,9 @@ class Genes:
     reader: Reader
     logged: csr_array  #: a row for each searched cell
     usable: Mask
+    mean: Array
+    variance: Array
+    dispersion: Array  #: by which variable genes are chosen
 
     @classmethod
     def read(cls, dataset: Dataset | None, rows: Rows, progress: Progress) -> "Genes | None":
@@ -55,9 +62,11 @@ class Genes:
             return None
         blocks = [rows[start:stop] for start, stop in spans(len(rows), _BLOCK)]
         logged = stacked(list(map_blocks(reader.logged, blocks, progress, "Reading genes")))
-        usable = mean_and_variance(products.column_sums(logged), len(rows))[1] > 1e-9
-        usable &= np.bincount(logged.indices, minlength=len(usable)) >= FEWEST_CELLS
-        return cls(reader, logged, usable) if usable.sum() >= FEWEST_GENES else None
+        mean, variance = mean_and_variance(products.column_sums(logged), len(rows))
+        linear = mean_and_variance(products.column_sums(normalise.unlogged(logged, "logged")), len(rows))
+        usable = (variance > 1e-9) & (np.bincount(logged.indices, minlength=len(mean)) >= FEWEST_CELLS)
+        genes = cls(reader, logged, usable, mean, variance, dispersion_scores(*linear))
+        return genes if usable.sum() >= FEWEST_GENES else None
 
     def moments(self, cells: Rows) -> tuple[Array, Array]:
         """Each gene's mean in two or more cells, and the variance of that mean."""

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from explorer.arrays import Array, Points, Rows
 from explorer.geometry.nearest import neighbours
+from explorer.io.matrices import csr
 from explorer.rare.genes import Genes
 from explorer.rare.space import NEIGHBOURS, unit_length
 from explorer.rare.tree import nested_groups
@@ -36,6 +38,12 @@ def small_groups(points: Points, weights: Array, progress: Progress) -> list[Row
     near, _ = neighbours(points, NEIGHBOURS, progress=progress)
     groups = nested_groups(points, near, progress)
     return [cells for cells in groups if FEWEST_CELLS <= len(cells) <= most and weights[cells].sum() <= most]
+
+
+def membership(groups: list[Rows], cells: int) -> csr_array:
+    """Groups x cells, with 1 for a member."""
+    members = np.concatenate([np.arange(0), *groups])
+    return csr(np.ones(len(members), np.float32), members, np.cumsum([0, *map(len, groups)]), cells)
 
 
 def with_relatives(points: Points, groups: list[Rows], progress: Progress) -> list[Group]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.arrays import Array, Points, Rows
+from explorer.arrays import Array, Mask, Points, Rows
 from explorer.data.dataset import Dataset
 from explorer.geometry.nearest import nearest
 from explorer.rare.genes import Genes
@@ -15,7 +15,7 @@ from explorer.rare.groups import best_apart, contrast, size_factor, small_groups
 from explorer.rare.joining import pieces_together
 from explorer.rare.rarity import Directions, rare_first, score_rarity
 from explorer.rare.space import fit_space, unit_length
-from explorer.runtime.parallel import map_blocks, spans
+from explorer.runtime.parallel import kernel, map_blocks, spans
 from explorer.runtime.progress import Progress
 
 #: Above this many cells, groups are sought among this many, drawn in favour of the rare ones.
@@ -47,7 +47,18 @@ class Search:
         """The rows of the cells that have most of their voters among these."""
         flags = np.zeros(len(self.points), bool)
         flags[positions] = True
-        return self.rows[flags[self.voters].sum(axis=1) > self.voters.shape[1] / 2]
+        return self.rows[_mostly_flagged(self.voters, flags)]
+
+
+@kernel
+def _mostly_flagged(voters: Array, flags: Mask) -> Mask:
+    mostly = np.empty(len(voters), np.bool_)
+    for cell in range(len(voters)):
+        votes = 0
+        for voter in range(voters.shape[1]):
+            votes += flags[voters[cell, voter]]
+        mostly[cell] = 2 * votes > voters.shape[1]
+    return mostly
 
 
 def search(dataset: Dataset | None, points: Points, rows: Rows, progress: Progress) -> Search:
@@ -57,11 +68,18 @@ def search(dataset: Dataset | None, points: Points, rows: Rows, progress: Progre
         order = rare_first(score_rarity(points, progress), np.random.default_rng(0))
         searched = np.sort(order[:SEARCHED_CELLS])
     if (genes := Genes.read(dataset, rows[searched], progress)) is not None:
-        space, read = fit_space(genes.logged, genes.usable, progress), genes.reader.logged
-        placed, place = space.place(genes.logged), lambda cells: space.place(read(rows[cells]))
+        (space, placed), read = fit_space(genes, genes.usable, progress), genes.reader.logged
+
+        def place(cells: slice) -> Points:
+            return space.place(read(rows[cells], space.places))
+
     else:
         directions = Directions(points[searched])
-        placed, place = directions.of(points[searched]), lambda cells: directions.of(points[cells])
+        placed = directions.of(points[searched])
+
+        def place(cells: slice) -> Points:
+            return directions.of(points[cells])
+
     voters = searched[:, None] if len(searched) == len(rows) else _voters(place, len(rows), placed, progress)
     voters[searched] = np.arange(len(searched))[:, None]
     weights = np.bincount(voters.ravel()) / voters.shape[1]

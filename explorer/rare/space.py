@@ -9,9 +9,11 @@ from explorer.arrays import Array, Mask, Points, Rows
 from explorer.data import normalise, products
 from explorer.data.blocks import LocalBlocks
 from explorer.data.expression import renumbered
-from explorer.data.pca import Basis, mean_and_variance, principal_axes
-from explorer.data.recipes import CLIP, dispersion_scores
+from explorer.data.pca import Basis, principal_axes
+from explorer.data.recipes import CLIP
 from explorer.geometry.nearest import neighbours
+from explorer.io.matrices import rows_of
+from explorer.rare.genes import Genes
 from explorer.runtime.parallel import kernel, map_blocks, spans
 from explorer.runtime.progress import Progress
 
@@ -31,8 +33,8 @@ class Space:
     basis: Basis
 
     def place(self, logged: csr_array) -> Points:
-        block = _weighted(logged, self.places, self.ceilings, self.weights)
-        return products.project(block, *self.basis)
+        """From the genes that have a place."""
+        return products.project(_weighted(logged, self.ceilings, self.weights), *self.basis)
 
 
 def unit_length(points: Points) -> Points:
@@ -40,38 +42,48 @@ def unit_length(points: Points) -> Points:
     return points / np.maximum(np.linalg.norm(points, axis=-1, keepdims=True), np.float32(1e-20))
 
 
-def fit_space(logged: csr_array, allowed: Mask, progress: Progress) -> Space:
-    """A first space from the variable genes, then one from the genes in which neighbours there agree.
+def fit_space(genes: Genes, allowed: Mask, progress: Progress) -> tuple[Space, Points]:
+    """The space, and the searched cells in it.
 
-    A marker of twenty cells is seldom among the most variable genes, but its cells are each other's
-    neighbours. Only the `allowed` genes are used, and they must vary.
+    A first space is made of the variable genes, and the second of those in which neighbours there agree. A
+    marker of twenty cells is seldom among the most variable genes, but its cells are each other's neighbours.
+    Only the `allowed` genes are used, and they must vary.
     """
+    logged, mean, variance, usable = genes.logged, genes.mean, genes.variance, np.flatnonzero(allowed)
     cells = logged.shape[0]
-    mean, variance = mean_and_variance(products.column_sums(logged), cells)
-    linear = mean_and_variance(products.column_sums(normalise.unlogged(logged, "logged")), cells)
-    usable = np.flatnonzero(allowed)
 
-    def fitted(scores: Array, count: int, weights: Array) -> Space:
-        genes = np.sort(usable[np.argsort(-scores[usable], kind="stable")[:count]])
+    def fitted(scores: Array, count: int, weights: Array) -> tuple[Space, Points]:
+        chosen = np.sort(usable[np.argsort(-scores[usable], kind="stable")[:count]])
         places = np.full(len(mean), -1, np.int32)
-        places[genes] = np.arange(len(genes))
-        deviation = np.sqrt(variance[genes])
-        scaling = (mean[genes] + CLIP * deviation).astype("f4"), (weights[genes] / deviation).astype("f4")
-        block = _weighted(logged, places, *scaling)
-        blocks = LocalBlocks.of([block[start:stop] for start, stop in spans(cells, _BLOCK)])
-        components = min(COMPONENTS, len(genes), cells - 1)
-        return Space(places, *scaling, principal_axes(blocks, block.shape, components, progress, rough=True))
+        places[chosen] = np.arange(len(chosen))
+        deviation = np.sqrt(variance[chosen])
+        scaling = (mean[chosen] + CLIP * deviation).astype("f4"), (weights[chosen] / deviation).astype("f4")
 
-    first = fitted(dispersion_scores(*linear), FIRST_GENES, np.ones(len(mean)))
-    near, _ = neighbours(unit_length(first.place(logged)), NEIGHBOURS, progress=progress)
+        def weighted(span: tuple[int, int]) -> csr_array:
+            return _weighted(renumbered(rows_of(logged, *span), places, len(chosen)), *scaling)
+
+        blocks = LocalBlocks.of(list(map_blocks(weighted, spans(cells, _BLOCK))))
+        components = min(COMPONENTS, len(chosen), cells - 1)
+        basis = principal_axes(blocks, (cells, len(chosen)), components, progress, rough=True)
+        return Space(places, *scaling, basis), np.concatenate(list(blocks.map(products.project, *basis)))
+
+    _, first = fitted(genes.dispersion, FIRST_GENES, np.ones(len(mean)))
+    near, _ = neighbours(unit_length(first), NEIGHBOURS, progress=progress)
     agreement = _covariance(logged, near, mean, progress) / np.where(variance > 0, variance, np.inf)
     return fitted(agreement, GENES, np.maximum(agreement, 1e-4) ** 0.25)
 
 
-def _weighted(logged: csr_array, places: Array, ceilings: Array, weights: Array) -> csr_array:
-    block = renumbered(logged, places, len(weights))
-    values = np.minimum(block.data, ceilings[block.indices]) * weights[block.indices]
-    return normalise.with_values(block, values)
+def _weighted(block: csr_array, ceilings: Array, weights: Array) -> csr_array:
+    return normalise.with_values(block, _clip_and_weigh(block.data, block.indices, ceilings, weights))
+
+
+@kernel
+def _clip_and_weigh(values: Array, genes: Array, ceilings: Array, weights: Array) -> Array:
+    weighted = np.empty_like(values)
+    for entry in range(len(values)):
+        gene = np.uint32(genes[entry])
+        weighted[entry] = min(values[entry], ceilings[gene]) * weights[gene]
+    return weighted
 
 
 def _covariance(logged: csr_array, near: Rows, mean: Array, progress: Progress) -> Array:
@@ -93,7 +105,8 @@ def _products(
 ) -> Array:
     sums, around = np.zeros(width), np.zeros(width, np.float32)
     for cell in range(top, stop):
-        around[:] = 0
+        for entry in range(np.uint32(starts[cell]), np.uint32(starts[cell + 1])):
+            around[np.uint32(genes[entry])] = 0  # no other gene's sum is read
         for other in near[cell]:
             for entry in range(np.uint32(starts[other]), np.uint32(starts[other + 1])):
                 around[np.uint32(genes[entry])] += values[entry]

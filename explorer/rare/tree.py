@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.arrays import Array, Points, Rows
+from explorer.arrays import Array, Points, Rows, distinct
 from explorer.runtime.parallel import simd_kernel
 from explorer.runtime.progress import Progress
 
@@ -19,7 +19,7 @@ def nested_groups(points: Points, near: Rows, progress: Progress) -> list[Rows]:
     groups: list[Rows] = []
     while True:
         keys = np.minimum(one, other) * count + np.maximum(one, other)
-        one, other = np.divmod(np.unique(keys[one != other]), count)
+        one, other = np.divmod(distinct(keys[one != other]), count)
         if not len(one):
             return groups
         progress("Grouping cells", len(groups) / count)

@@ -209,9 +209,8 @@ def _overview(sketch: Sketch, show_names: bool, job: Job) -> tuple[pd.DataFrame,
 def _members(picked: Selection, by_name: tuple[str, ...], progress: Progress) -> Members:
     names = picked.sketch.names()
     if by_name:
-        rows = np.intersect1d(
-            np.concatenate([names.rows(name) for name in by_name]), picked.sketch.study.rows
-        )
+        named = RowSet.of(np.concatenate([names.rows(name) for name in by_name]))
+        rows = picked.sketch.study.among_used(named).rows
     else:
         rows = picked.rows(progress)
     return Members(rows, dict(names.part(rows).table()[["name", "cells"]].to_numpy()))

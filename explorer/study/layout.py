@@ -41,11 +41,10 @@ def lay_out(
         if on_frame is not None:
             on_frame(Layout(own, in_square(xy)[mine]))
 
-    def draw(points: Points, rows: Rows) -> Points:
-        start = study.remember("axes", lambda: start_axes(points), progress).project(points[rows])
+    def settle(cells: Points, start: Points) -> dict[str, Points]:
         show(start)
-        return embed(
-            points[rows],
+        xy = embed(
+            cells,
             chosen.map,
             mapped.seed,
             neighbours=mapped.neighbours(progress),
@@ -54,6 +53,11 @@ def lay_out(
             on_frame=show if on_frame else None,
             progress=progress,
         )
+        return {"xy": xy}
+
+    def draw(points: Points, rows: Rows) -> Points:
+        start = study.remember("axes", lambda: start_axes(points), progress).project(points[rows])
+        return study.stored(("map", *how, points[rows], start), partial(settle, points[rows], start))["xy"]
 
     xy = mapped.remember(("map", how), draw, progress)
     if not chosen.shared_map:

@@ -13,7 +13,7 @@ import numpy as np
 from explorer.analysis.cluster import CLUSTER_METHODS
 from explorer.analysis.embed import MAP_METHODS
 from explorer.analysis.tsne import PRESETS
-from explorer.arrays import Rows
+from explorer.arrays import Rows, distinct
 from explorer.data.dataset import Cutoffs, Dataset, Filter, LoadOptions
 from explorer.data.quality import with_cutoffs
 from explorer.errors import InputError
@@ -47,7 +47,7 @@ class RowSet:
 
     @classmethod
     def of(cls, rows: Any) -> "RowSet":
-        return cls(np.unique(np.asarray(rows, dtype=np.int64)).tobytes())
+        return cls(distinct(np.asarray(rows, dtype=np.int64)).tobytes())
 
     @property
     def rows(self) -> Rows:

@@ -1,23 +1,24 @@
 """One data set in one space, with the results already made of it."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from explorer.arrays import Points, Rows
+from explorer.arrays import Array, Points, Rows
+from explorer.data.cache import cached
 from explorer.data.dataset import Dataset
 from explorer.data.filters import with_filters
 from explorer.data.labels import Labels, guess_label_column, label_columns, labels_of, numeric_columns
-from explorer.data.prepare import AUTOMATIC, base_of, checked_request, is_stored, prepare
+from explorer.data.prepare import AUTOMATIC, base_of, cache_key, checked_request, is_stored, prepare
 from explorer.data.recipes import RECIPES
 from explorer.errors import InputError
 from explorer.geometry.points import as_points, finite_rows
-from explorer.rare.candidate import Candidate
+from explorer.rare.candidate import Candidate, as_arrays, from_arrays
 from explorer.rare.find import find_populations
 from explorer.runtime.progress import Progress, silent
 from explorer.samplers.memo import bytes_of
@@ -33,6 +34,8 @@ from explorer.workflows.reference import reference_clusters
 T = TypeVar("T")
 
 CACHE_BYTES = 1 << 30
+#: From this many cells on, maps and rare populations take long enough to be kept on disk.
+STORED_FROM = 20_000
 
 
 class Study:
@@ -100,6 +103,14 @@ class Study:
     def remember(self, key: Hashable, compute: Callable[[], T], progress: Progress = silent) -> T:
         return self._cache.get(key, compute, progress)
 
+    def stored(
+        self, key: tuple[object, ...], compute: Callable[[], Mapping[str, Array]]
+    ) -> Mapping[str, Array]:
+        """For slow results of large files: kept between runs. `key` holds all that they depend on."""
+        if self.dataset.source.fingerprint is None or self.dataset.n_cells < STORED_FROM:
+            return compute()
+        return cached(key, compute)
+
     def release(self) -> None:
         """Free the memory of everything but the cells that were drawn."""
         self._sketcher = None
@@ -146,7 +157,11 @@ class Study:
 
         def find() -> list[Candidate]:
             levels, points = None if column is None else self.labels(column, progress), self.prepare(progress)
-            return find_populations(self.dataset, points, samples=levels, seed=seed, progress=progress)
+            search = partial(
+                find_populations, self.dataset, points, samples=levels, seed=seed, progress=progress
+            )
+            key = ("rare", *cache_key(self.dataset), points, seed, *(vars(levels).values() if levels else ()))
+            return from_arrays(self.stored(key, lambda: as_arrays(search())), self.dataset.feature_names)
 
         return list(self.remember(("rare", seed, column), find, progress))
 
