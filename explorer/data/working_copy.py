@@ -16,8 +16,8 @@ from explorer.arrays import Array, Rows
 from explorer.data import cache
 from explorer.io.matrices import Matrix, csr, stacked
 from explorer.runtime.files import whole
-from explorer.runtime.parallel import kernel, map_blocks, spans
-from explorer.runtime.progress import Progress
+from explorer.runtime.parallel import kernel, map_blocks, spans, this_thread_alone
+from explorer.runtime.progress import Progress, silent
 
 BAND_ROWS = 4096
 #: A matrix with fewer rows is read quickly enough as it is.
@@ -30,12 +30,13 @@ _STARTS = 4
 
 def with_working_copy(matrix: Matrix, key: tuple[object, ...], progress: Progress) -> Matrix:
     """`matrix`, ready to be read. `key` names its state in the cache."""
-    ready = matrix
     if matrix.is_slow and matrix.shape[0] >= FEWEST_ROWS:
-        with suppress(OSError):
-            ready = WorkingCopy(matrix, cache.entry(("working copy", BAND_ROWS, *key)))
-    ready.prepare(progress)
-    return ready
+        with suppress(OSError):  # there is no cache folder
+            copy = WorkingCopy(matrix, cache.entry(("working copy", BAND_ROWS, *key)))
+            copy.fill(progress)
+            return copy
+    matrix.prepare(progress)
+    return matrix
 
 
 class WorkingCopy(Matrix):
@@ -46,7 +47,7 @@ class WorkingCopy(Matrix):
     def sample(self) -> Array:
         return self.source.sample()
 
-    def prepare(self, progress: Progress) -> None:
+    def fill(self, progress: Progress) -> None:
         """Write the missing bands while there is room. If the disk fills up, give all of it back."""
         paths = list(map(self._path, range(len(self.bands))))
         sizes = list(map(cache.touch, paths))
@@ -81,12 +82,13 @@ class WorkingCopy(Matrix):
         return stacked(list(map_blocks(self._from_band, shares)))
 
     def _from_band(self, rows: Rows) -> csr_array:
-        if len(rows):
-            band = rows[0] // BAND_ROWS
-            top, stop = self.bands[band]
-            with suppress(OSError, ValueError):
-                return _read(self._path(band), stop - top, rows - top, self.shape[1])
-            cache.discard(self._path(band))
+        band = rows.max(initial=0) // BAND_ROWS
+        top, stop = self.bands[band]
+        with suppress(OSError, ValueError):
+            return _read(self._path(band), stop - top, rows - top, self.shape[1])
+        cache.discard(self._path(band))
+        with this_thread_alone():  # since the pool's threads may all be waiting for it
+            self.source.prepare(silent)
         return self.source.sparse_take(rows)
 
     def _path(self, band: int) -> Path:

@@ -74,6 +74,16 @@ def serial_blas() -> Iterator[None]:
                 limit.restore_original_limits()
 
 
+@contextmanager
+def this_thread_alone() -> Iterator[None]:
+    """Run blocks here, as the pool's own threads do."""
+    before, _local.pooled = getattr(_local, "pooled", False), True
+    try:
+        yield
+    finally:
+        _local.pooled = before
+
+
 def map_blocks(
     function: Callable[[T], R], blocks: Sequence[T], progress: Progress = silent, step: str = ""
 ) -> Iterator[R]:

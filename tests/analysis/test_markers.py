@@ -51,6 +51,29 @@ def test_auroc_is_scikit_learns_with_ties_zeros_and_negative_values(seed, refere
     assert table["log2_fold_change"].isna().all()
 
 
+@pytest.mark.parametrize("genes", [1500, 70_000])
+def test_auroc_is_exact_for_values_that_never_repeat_in_many_blocks_chunks_and_genes(genes, monkeypatch):
+    monkeypatch.setattr(ranks, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(ranks, "CHUNK_WORDS", 500)
+    monkeypatch.setattr(ranks, "HELD_BYTES", 100_000)
+    rng = np.random.default_rng(0)
+    values, groups = np.zeros((30, genes), np.float32), np.arange(30) % 2
+    values[:, -1500:] = rng.normal(size=(30, 1500)) * (rng.random((30, 1500)) < 0.8)
+    values[:20, -3:] = values[10:, -3:]  # ties between cells
+    table = by_gene(markers(dataset_of(values, "scaled"), np.arange(30), groups), 1)
+    wins = stats.mannwhitneyu(values[groups == 1, -1500:], values[groups == 0, -1500:]).statistic
+    np.testing.assert_allclose(table["auroc"][-1500:], wins / 15**2)
+    assert (table["auroc"][:-1500] == 0.5).all()
+
+
+def test_cells_beyond_the_first_65536_keep_their_groups():
+    rng = np.random.default_rng(0)
+    groups = np.arange(70_000) >= 66_000
+    values = rng.integers(-1, 3, (70_000, 2)) + groups[:, None] * [1, 0]
+    table = by_gene(markers(dataset_of(values, "scaled"), np.arange(70_000), groups), True)
+    assert table["auroc"].tolist() == pytest.approx(aurocs(values, groups, ~groups))
+
+
 def test_statistics_are_scipys_on_normalised_counts(counts):
     values, groups = counts
     table = by_gene(markers(dataset_of(values), np.arange(300), groups), "b")

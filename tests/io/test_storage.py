@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from explorer.data import working_copy
 from explorer.data.load import has_changed, load
 from explorer.data.original import original_rows
 from explorer.errors import InputError, Stopped
@@ -84,8 +85,11 @@ def tiny_tiles(monkeypatch):
     monkeypatch.setattr(stored, "GATHER_VALUES", 200)
 
 
+@pytest.mark.parametrize("copied_from", [1, 1000])
 @pytest.mark.parametrize("form", WRITERS)
-def test_blocks_and_takes_equal_the_matrix(form, tmp_path, tiny_tiles):
+def test_blocks_and_takes_equal_the_matrix(form, copied_from, tmp_path, tiny_tiles, monkeypatch):
+    monkeypatch.setattr(working_copy, "FEWEST_ROWS", copied_from)
+    monkeypatch.setattr(working_copy, "BAND_ROWS", 64)
     dataset = load(WRITERS[form](tmp_path))
     rng = np.random.default_rng(1)
     assert list(dataset.cell_ids) == CELLS and list(dataset.gene_names) == GENES
@@ -201,6 +205,7 @@ def test_another_process_reads_a_pickle_and_opening_imports_little(tmp_path):
     (tmp_path / "pickle").write_bytes(pickle.dumps(load(paths).expression))
     script = """
 import pickle, sys
+from explorer.data import working_copy
 from explorer.data.load import load
 load(sys.argv[2])
 print(int(pickle.load(open(sys.argv[1], "rb")).block(0, 900).sum()))
