@@ -1,13 +1,13 @@
 """The lines that reproduce a sketch, and that apply it in scanpy and Seurat."""
 
 import json
-import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from explorer.data.dataset import Cutoffs, Dataset, Filter, distinct_names
 from explorer.data.filters import texts_of
+from explorer.export.shells import SHELL
 from explorer.io.lists import FORMULA
 from explorer.runtime.progress import Progress, silent
 from explorer.study.settings import AnalysisSettings
@@ -48,7 +48,7 @@ def snippets(sketch: Sketch, progress: Progress = silent, folders: bool = True) 
     analysis["labels"] = sketch.labelling if isinstance(sketch.labelling, str) else None
     plan = _Plan(sketch, redrawn, paths, opening, _changed(dataset.cutoffs, Cutoffs()), analysis)
     by_barcode = study.remember("by barcode", lambda: _by_barcode(dataset), progress)
-    return ({"Shell": _shell(plan)} if paths else {}) | {
+    return ({SHELL.title: _shell(plan)} if paths else {}) | {
         "Python": _python(plan),
         "scanpy": _scanpy(dataset, by_barcode),
         "Seurat": _seurat(dataset, by_barcode),
@@ -80,7 +80,9 @@ def _shell(plan: _Plan) -> str:
         if chosen.within is not None:
             flags += [("within", chosen.within), ("shares", chosen.shares)]
         if len(chosen.keep):
-            before.append(f"printf '%s\\n' {' '.join(map(str, chosen.keep.rows))} > keep.txt")
+            before.append(
+                SHELL.write_lines.format(words=" ".join(map(str, chosen.keep.rows)), file="keep.txt")
+            )
             flags += [("keep", "keep.txt"), ("rows_from", 0)]
     else:
         before.append(_SAVED)
@@ -88,20 +90,20 @@ def _shell(plan: _Plan) -> str:
     flags += [("rare", name) for name in analysis.pop("rare_types", ())]
     flags += [("paper_tsne", analysis.pop("preset", None) and True), *analysis.items()]
     lines, output = (
-        [shlex.join(["sketch-explorer", "sketch", *plan.paths])],
+        [" ".join(["sketch-explorer sketch", *map(SHELL.quote, plan.paths)])],
         CSV if plan.redrawn else "sketch.h5ad",
     )
     for words in [*(_flag(name, value) for name, value in flags if value is not None), f"-o {output}"]:
         if len(lines[-1]) + len(words) > 86:
             lines.append("   ")
         lines[-1] += f" {words}"
-    return "\n".join([*before, " \\\n".join(lines)])
+    return "\n".join([*before, f" {SHELL.continued}\n".join(lines)])
 
 
 def _flag(name: str, value: object) -> str:
     flag = "--" + name.replace("_", "-")
     joiner = "=" if str(value).startswith("-") else " "
-    return flag if value is True else f"{flag}{joiner}{shlex.quote(str(value))}"
+    return flag if value is True else f"{flag}{joiner}{SHELL.quote(str(value))}"
 
 
 def _python(plan: _Plan) -> str:
