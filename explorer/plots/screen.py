@@ -95,20 +95,24 @@ def plates(plot: Any, _element: Any) -> None:
 
 
 def apply_theme(figure: Any, dark: bool) -> None:
-    """Give text, axes and whatever is drawn in `INK` the page's colours."""
+    """Give text, axes and whatever is drawn in `INK` the page's colours, and text its font."""
     from bokeh import models
+    from bokeh.core.properties import value
     from bokeh.models.annotations.legends import ColorBar
 
     ink, paper = ("#e4e8ec", "#15191e") if dark else (INK, "white")
-    figure.title.text_color = ink
+    font = "Helvetica, Arial, sans-serif"  # for Bokeh's bare "helvetica", Firefox may take one with serifs
+    figure.title.update(text_color=ink, text_font=font)
     for axis in figure.axis:
         axis.update(axis_line_color=ink, major_tick_line_color=ink)
         axis.update(axis_label_text_color=ink, major_label_text_color=ink)
+        axis.update(axis_label_text_font=font, major_label_text_font=font)
     if isinstance(bar := figure.below[-1], ColorBar):
         bar.update(title_text_color=ink, major_label_text_color=ink)
+        bar.update(title_text_font=font, major_label_text_font=font)
     for glyph in (renderer.glyph for renderer in figure.renderers):
         if isinstance(glyph, models.Text):
-            glyph.update(text_color=ink, background_fill_color=paper)
+            glyph.update(text_color=ink, text_font=value(font), background_fill_color=paper)
         elif isinstance(glyph, models.Segment) and glyph.line_color in (INK, "#e4e8ec"):
             glyph.line_color = ink
 

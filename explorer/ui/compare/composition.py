@@ -49,7 +49,7 @@ class Composition(Section):
             return self._table.display(None)
         shown, table = numbers.value.comparison, numbers.value.table if full is None else full
         selected = [code for code, name in enumerate(shown.labels.names) if name in self.choice("highlight")]
-        caption = "Click a type to highlight it; Ctrl-click adds more."
+        caption = "Click a type to highlight it; Ctrl/⌘-click adds more."
         if sketches and sketches[1].labelling is Made.REFERENCE:
             caption = (
                 f"Without labels, both sides are counted by one clustering of the whole data set. {caption}"

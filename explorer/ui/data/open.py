@@ -63,7 +63,7 @@ class Opening(Section):
             self._data.open_paths([str(entry["path"])], join=add)
 
     def _draw_files(self) -> None:
-        caption = "Click a file to open it; Ctrl-click adds it to the open data."
+        caption = "Click a file to open it; Ctrl/⌘-click adds it to the open data."
         self._files.display(
             self._data.files.value, COLUMNS, stale=not self._data.files.current, caption=caption
         )

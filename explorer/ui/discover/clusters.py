@@ -110,5 +110,5 @@ class Clusters(Step):
             [self.cluster_column(12), *(each for each in COLUMNS if each.key in table)],
             clustered.numbers(picked.group) if picked and clustered else [],
             stale=not overview.current,
-            caption="Click to pick a cluster; Ctrl-click adds more.",
+            caption="Click to pick a cluster; Ctrl/⌘-click adds more.",
         )

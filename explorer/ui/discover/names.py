@@ -63,7 +63,7 @@ class NameStep(Step):
                 "",
             )
         )
-        caption = "Click a name to pick its cells; Ctrl-click adds more, to merge."
+        caption = "Click a name to pick its cells; Ctrl/⌘-click adds more, to merge."
         self._table.display(table, COLUMNS, table.index[table["name"].isin(picked)], caption=caption)
         self._rename.set(label="Merge" if len(picked) > 1 else "Rename")
         self._color.set(value=names.color_of[picked[0]] if picked else None, disabled=len(picked) != 1)
