@@ -13,7 +13,7 @@ run: $(VENV)/.app
 	$(BIN)/sketch-explorer serve $(ARGS)
 
 test: $(VENV)/.test
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow and not windows and not browsers" $(ARGS)
 
 test-slow: $(VENV)/.test
 	$(PYTEST) -m slow $(ARGS)
@@ -33,11 +33,37 @@ screenshots: $(VENV)/.test
 r-files:
 	$(RSCRIPT) tests/io/r_files/make.R tests/io/r_files
 
+# The next two are for Debian on x86-64, with micromamba. They install all else.
+.PHONY: test-browsers test-windows
+APT = $(shell [ "$$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update -qq && apt-get install -y -qq --no-install-recommends "$$@"' apt
+CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge
+WINDOWS := $(abspath $(VENV))/windows
+
+# The app's main jobs in Firefox and WebKit.
+test-browsers: $(VENV)/.test
+	command -v firefox-esr && command -v WebKitWebDriver && command -v xvfb-run || $(APT) firefox-esr webkit2gtk-driver xvfb xauth
+	test -d $(VENV)/gecko || $(CONDA) --prefix $(abspath $(VENV))/gecko geckodriver
+	$(BIN)/python -m pip install --quiet --editable ".[browsers]"
+	PATH="$(abspath $(VENV))/gecko/bin:$$PATH" xvfb-run --auto-servernum --server-args="-screen 0 1440x1000x24" \
+		$(BIN)/python -m pytest tests/laptops -m browsers $(ARGS)
+
+# The command line and the server on Windows' Python and wheels, under Wine.
+test-windows: $(VENV)/.test $(BIN)/uv
+	command -v wine || $(APT) wine wine64
+	test -d $(WINDOWS)/python || $(CONDA) --prefix $(WINDOWS)/python --platform win-64 python=3.11 vcomp14
+	test -d $(WINDOWS)/powershell || $(CONDA) --prefix $(WINDOWS)/powershell powershell
+	$(BIN)/uv pip install --quiet --target $(WINDOWS)/python/Lib/site-packages --only-binary :all: \
+		--python-platform x86_64-pc-windows-msvc --python-version 3.11 --requirements pyproject.toml
+	WINDOWS=$(WINDOWS) $(BIN)/python -m pytest tests/laptops -m windows $(ARGS)
+
 bench-setup: $(VENV)/.test
 	$(BIN)/python -m pip install --quiet --editable ".[bench,scanorama]"
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
 
 $(VENV)/.app: pyproject.toml | $(BIN)/python
 	@echo "Installing Sketch Explorer into $(VENV), which takes a minute or two."
