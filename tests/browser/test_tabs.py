@@ -116,3 +116,4 @@ def test_a_narrow_window_cuts_off_no_button_and_no_name(tab):
             tab.page.set_viewport_size({"width": width, "height": 720})
             tab.settle()
             assert parts.evaluate_all(cut) == []
+            assert tab.button("Dark").is_visible()  # beside Stop, in the status bar

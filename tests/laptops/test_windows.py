@@ -1,4 +1,4 @@
-"""The command line and the server on Windows' Python under Wine, which keeps Windows' rules for open files."""
+"""The command line and the server on Windows' Python under Wine, which has Windows' rules for open files."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Works the app in Firefox and WebKit. Playwright drives only its own builds of them, so this uses Selenium."""
+"""Works the app in Firefox and WebKit through Selenium, since Playwright drives only its own builds."""
 
 import os
 import shutil
@@ -16,7 +16,8 @@ ALL = """const all = (selector, root = document) => [...root.querySelectorAll("*
 
 
 def program(name):
-    assert (path := shutil.which(name)), f"{name} is missing. Run make test-browsers."
+    path = shutil.which(name)
+    assert path, f"{name} is missing. Run make test-browsers."
     return path
 
 
