@@ -7,18 +7,28 @@ RSCRIPT ?= Rscript
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses=$(WORKERS) --dist=loadgroup --no-loadscope-reorder
 
-.PHONY: run test test-slow test-all lint screenshots bench-setup r-files
+.PHONY: run test test-slow test-all test-seurat lint screenshots bench-setup r-files
 
 run: $(VENV)/.app
 	$(BIN)/sketch-explorer serve $(ARGS)
 
 test: $(VENV)/.test
-	$(PYTEST) -m "not slow and not windows and not browsers" $(ARGS)
+	$(PYTEST) -m "not slow and not windows and not browsers and not seurat" $(ARGS)
 
 test-slow: $(VENV)/.test
 	$(PYTEST) -m slow $(ARGS)
 
 test-all: test test-slow
+
+# The exported R lines, in R. Where RSCRIPT has no Seurat 5, micromamba installs one from conda-forge.
+test-seurat: $(VENV)/.test
+	export RSCRIPT="$(RSCRIPT)"; \
+	if ! "$$RSCRIPT" -e 'stopifnot(packageVersion("Seurat") >= "5.0")' 2>/dev/null; then \
+		RSCRIPT="$(abspath $(VENV))/r/bin/Rscript"; \
+		test -x "$$RSCRIPT" || micromamba create --yes --quiet --prefix "$(abspath $(VENV))/r" \
+			--override-channels --channel conda-forge "r-seurat>=5" || exit; \
+	fi; \
+	$(BIN)/python -m pytest tests/seurat $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ Each public name is imported on first use, so importing the package costs next t
 """
 
 from importlib import import_module
+from types import FunctionType
 from typing import Any
 
 from explorer.errors import InputError
@@ -40,13 +41,19 @@ _HOMES = {
     "transfer": "analysis.transfer",
     "transfer_by_vote": "analysis.transfer",
 }
-__all__ = ["InputError", "__version__", *_HOMES]
+__all__ = ["InputError", "__version__", "pl", "tl", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("pl", "tl"):
+        return import_module(f"explorer.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'explorer' has no attribute {name!r}")
-    return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+    found = getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+    if isinstance(found, FunctionType):
+        found = import_module("explorer.front").public(found)
+        found.__module__ = __name__  # where pickle looks for it
+    return globals().setdefault(name, found)
 
 
 def __dir__() -> list[str]:

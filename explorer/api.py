@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import Any
 from weakref import ref
 
-import numpy as np
 import pandas as pd
 
-from explorer.data.labels import labels_from
-from explorer.errors import InputError
+from explorer.data.labels import labels_for
 from explorer.geometry.points import as_rows
 from explorer.io.contents import unused
 from explorer.runtime.progress import Progress, silent
@@ -77,9 +75,7 @@ def sketch(
 
 def _with_column(study: Study, labels: Any, what: str) -> tuple[Study, str]:
     """The study with `labels` as one more column, and that column's name."""
-    dataset, column = study.dataset, labels_from(np.asarray(labels)).categorical()
-    if len(column) != dataset.n_cells:
-        raise InputError(f"{what} has {len(column):,} cells and the data has {dataset.n_cells:,}.")
+    dataset, column = study.dataset, labels_for(study.dataset, labels, what).categorical()
     name = unused("given levels", dataset.obs.columns)
     wider = replace(dataset, obs=dataset.obs.assign(**{name: column}))
     return Study(wider, study.settings, study.given), name

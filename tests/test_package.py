@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.spatial.distance import cdist
 
 import explorer
 from tests.made import blobs
+from tests.public import PUBLIC
 
 
 def global_random_states():
@@ -24,8 +26,8 @@ def global_random_states():
 def test_importing_the_package_and_sketching_load_no_app_library():
     code = (
         "import sys, explorer; assert 'numpy' not in sys.modules\n"
-        "import numpy; explorer.sketch(numpy.eye(9), 3)\n"
-        "print(*{'panel', 'bokeh', 'scanpy', 'umap', 'matplotlib'} & set(sys.modules))"
+        "import numpy; explorer.sketch(numpy.eye(9), 3); explorer.tl, explorer.pl\n"
+        "print(*{'panel', 'bokeh', 'holoviews', 'scanpy', 'umap', 'matplotlib'} & set(sys.modules))"
     )
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
@@ -33,10 +35,10 @@ def test_importing_the_package_and_sketching_load_no_app_library():
     )
 
 
-@pytest.mark.parametrize("name", sorted(set(explorer.__all__) - {"__version__"}))
+@pytest.mark.parametrize("name", PUBLIC)
 def test_every_public_name_exists_and_is_documented(name):
     """The source is read, because dataclasses and named tuples make up a `__doc__` where they have none."""
-    (definition,) = ast.parse(inspect.getsource(getattr(explorer, name))).body
+    (definition,) = ast.parse(inspect.getsource(attrgetter(name)(explorer))).body
     assert ast.get_docstring(definition)
     reference = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
     assert re.search(rf"[`.=]{name}[`(]", reference), f"docs/python.md does not name {name}"

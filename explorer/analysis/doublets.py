@@ -38,6 +38,14 @@ class Doublets:
             raise InputError("Scrublet found no cut-off between single cells and doublets. Choose one.")
         return self.scores > threshold
 
+    def __repr__(self) -> str:
+        called = (
+            "no threshold"
+            if self.threshold is None
+            else f"{self.called().sum():,} above {self.threshold:.2f}"
+        )
+        return f"Doublets({np.isfinite(self.scores).sum():,} cells scored, {called}; see .scores, .called())"
+
 
 def doublet_scores(
     dataset: Dataset, batches: Labels | None = None, seed: int = 0, *, progress: Progress = silent

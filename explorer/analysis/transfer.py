@@ -30,8 +30,13 @@ class Vote:
     vote_share: Array  #: of the voters, how many had that label; 1 in the sketch, NaN where left out
     nearest: Array  #: the nearest sketch cell, as a position in the sketch; -1 where left out
 
+    def __repr__(self) -> str:
+        used = self.nearest >= 0
+        counts = f"{used.sum():,} cells, {len(pd.unique(self.labels[used])):,} labels"
+        return f"{type(self).__name__}({counts}; see .{', .'.join(vars(self))})"
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Transfer(Vote):
     """The same from the model, which can overrule most voters."""
 

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -155,6 +156,23 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({self.source.name!r}, {self.n_cells:,} cells, {self.n_genes:,} genes)"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows."""
+        parts = {
+            "in use": f"{len(self.kept_rows):,} cells",
+            "matrix": self.expression is not None and f"{self.matrix} ({self.scale})",
+            "obs": ", ".join(map(str, self.obs.columns)),
+            "coordinates": ", ".join(f"{key} ({each.dimensions})" for key, each in self.coordinates.items()),
+        }
+        lines = [f"{name}: {text}" for name, text in parts.items() if text]
+        printer.text("\n    ".join([repr(self), *lines, *self.notes]))
+
+
+def is_data(given: Any) -> bool:
+    """Whether it is a path, several paths, an AnnData or a Dataset, rather than an array."""
+    first = given[0] if isinstance(given, list | tuple) and given else given
+    return isinstance(first, str | PathLike | Dataset) or hasattr(first, "obs_names")
 
 
 def distinct_names(paths: Sequence[str | Path]) -> list[str]:

@@ -96,6 +96,18 @@ def labels_of(dataset: Dataset, column: str) -> Labels:
     return labels_from(dataset.obs[column], colors)
 
 
+def labels_for(dataset: Dataset, given: Any, what: str) -> Labels:
+    """From the name of a column, or from a label for each cell."""
+    if isinstance(given, str):
+        return labels_of(dataset, given)
+    if not isinstance(given, Labels) and np.ndim(given) != 1:
+        raise InputError(f"{what} must be the name of a column, or a flat list with a label for each cell.")
+    labels = given if isinstance(given, Labels) else labels_from(np.asarray(given))
+    if len(labels.codes) != dataset.n_cells:
+        raise InputError(f"{what} has {len(labels.codes):,} cells and the data has {dataset.n_cells:,}.")
+    return labels
+
+
 def _saved_names(dataset: Dataset) -> tuple[str, str] | None:
     """The columns of names and of their colours, if the label table is one of names that the app wrote."""
     columns = {re.sub(r" \(\d+\)$", "", name).lower(): name for name in dataset.table_columns}

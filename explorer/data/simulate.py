@@ -37,6 +37,7 @@ class Simulation:
     """Counts of `n_cells`, computed a block at a time. `depth` is the median number of molecules drawn."""
 
     def __init__(self, n_cells: int, n_genes: int = 15_000, seed: int = 0, depth: float = 2600) -> None:
+        _check_count(n_cells)
         if n_cells < 1 or not MIN_GENES <= n_genes <= QUANTILES:
             raise InputError(
                 f"Cannot simulate {n_cells:,} cells with {n_genes:,} genes. "
@@ -110,6 +111,7 @@ def simulate_points(
     cell's depth. The axes are the mixture's principal axes, so the spectrum decays to a noise floor.
     `batches` (a number from 0 for each cell) adds a shift for each batch that differs somewhat by type.
     """
+    _check_count(n_cells)
     rng = np.random.default_rng(seed)
     kinds = len(_NAMES)
     lineages = np.unique([kind.lineage for kind in blood.TYPES], return_inverse=True)[1]
@@ -146,6 +148,11 @@ def simulate_points(
 
     run_blocks(fill, spans(n_cells, 16_384))
     return points, np.array(_NAMES, dtype=object)[types]
+
+
+def _check_count(n_cells: object) -> None:
+    if not isinstance(n_cells, int | np.integer):
+        raise InputError(f"Give a whole number of cells to simulate, not this {type(n_cells).__name__}.")
 
 
 def _topics(genes: pd.Index, n_named: int, rng: np.random.Generator) -> list[Array]:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,20 @@ CSV, IN_USE = "sketch.csv", "in_use.csv"
 MOST_LISTED = 200
 _SAVED = f"# These cells cannot be drawn again in a few lines. Save the sketch's CSV as {CSV} first."
 _NARROWED = f"# Only some of the cells are in use. Save the list of them as {IN_USE} first."
+#: Layers are joined, since a sketch may hold too few cells of a sample for Seurat to find its variable genes.
+_SEURAT_ASSAY = """\
+if ("in_sketch" %in% names(listed)) cells <- cells[listed$in_sketch == "TRUE"]
+
+assay <- c(intersect("RNA", Assays(object)), Assays(object))[1]
+DefaultAssay(object) <- assay
+if (!any(startsWith(Layers(object), "data"))) object <- NormalizeData(object)
+if ("sketch" %in% Assays(object)) object[["sketch"]] <- NULL
+sketched <- as(object[[assay]], "Assay5")
+layers <- Layers(sketched, search = c("counts", "data"))
+sketched <- JoinLayers(suppressWarnings(subset(sketched, cells = cells, layers = layers)))
+Key(sketched) <- "sketch_"
+object[["sketch"]] <- sketched
+DefaultAssay(object) <- "sketch\""""
 
 
 @dataclass(frozen=True)
@@ -51,7 +66,7 @@ def snippets(sketch: Sketch, progress: Progress = silent, folders: bool = True) 
     return ({SHELL.title: _shell(plan)} if paths else {}) | {
         "Python": _python(plan),
         "scanpy": _scanpy(dataset, by_barcode),
-        "Seurat": _seurat(dataset, by_barcode),
+        "Seurat": _seurat(sketch, by_barcode),
     }
 
 
@@ -171,13 +186,38 @@ def _scanpy(dataset: Dataset, by_barcode: bool) -> str:
     return "\n".join([*lines, 'sketched = adata[sketch["row_0based"].astype(int).to_numpy()].copy()'])
 
 
-def _seurat(dataset: Dataset, by_barcode: bool) -> str:
-    lines = [f'sketch <- read.csv("{CSV}", colClasses = "character", na.strings = "")']
+def _seurat(sketch: Sketch, by_barcode: bool) -> str:
+    """Lines that leave the object as Seurat's own `SketchData` would, with the user's names as metadata."""
+    lines = [
+        "library(Seurat)",
+        f'listed <- read.csv("{CSV}", colClasses = "character", na.strings = "", encoding = "UTF-8")',
+        r"""listed[] <- lapply(listed, sub, pattern = "^'(\\s*(=|[-+@].))", replacement = "\\1")""",
+        *_seurat_cells(sketch.study.dataset, by_barcode),
+    ]
+    if sketch.annotation:
+        lines += [
+            "# For the names of all cells, read the table of all cells in place of the sketch's.",
+            'object$sketch_name <- listed[["name"]][match(colnames(object), cells)]',
+        ]
+    return "\n".join([*lines, _SEURAT_ASSAY])
+
+
+def _seurat_cells(dataset: Dataset, by_barcode: bool) -> list[str]:
+    """Seurat gives repeated barcodes a prefix or a suffix, so those are found by row and then checked."""
     if by_barcode:
-        lines.append("stopifnot(all(sketch$cell_id %in% colnames(object)))")
-        return "\n".join([*lines, "sketched <- subset(object, cells = sketch$cell_id)"])
-    if len(dataset.source.files) > 1:
-        name = json.dumps(dataset.source.files[0], ensure_ascii=False)
-        lines.append(f"sketch <- sketch[sketch$source_file == {name}, ]  # and so for each file")
-    lines.append("# Rows count in the file, so the object must still have all of its cells.")
-    return "\n".join([*lines, "sketched <- object[, as.integer(sketch$row_1based)]"])
+        return ["cells <- listed$cell_id", "stopifnot(all(cells %in% colnames(object)))"]
+    source, rows = dataset.source, "as.integer(listed$row_1based)"
+    lines = ["# Rows count in the file, so the object must still have all of its cells."]
+    if len(source.files) > 1:
+        names = ", ".join(json.dumps(name, ensure_ascii=False) for name in source.files)
+        lines = [
+            "# The object must have all cells of these files, merged in this order.",
+            f"files <- c({names})",
+            f"before <- c({', '.join(map(str, accumulate(source.sizes[:-1], initial=0)))})",
+        ]
+        rows = f"before[match(listed$source_file, files)] + {rows}"
+    return [
+        *lines,
+        f"cells <- colnames(object)[{rows}]",
+        f"stopifnot(ncol(object) == {dataset.n_cells}, mapply(grepl, listed$cell_id, cells, fixed = TRUE))",
+    ]

@@ -27,12 +27,6 @@ def cells_table(population: Population) -> pd.DataFrame:
     return cells.assign(population=population.number)
 
 
-def markers_table(population: Population) -> pd.DataFrame:
-    table = population.candidate.markers.reset_index(drop=True)
-    table.insert(0, "population", population.number)
-    return table
-
-
 def check_output(path: AnyPath, inputs: Collection[AnyPath]) -> None:
     if Path(path).suffix.lower() in (".csv", ".txt", ".h5ad", ".html", *FORMATS):
         raise InputError(f"Populations are written as several files. Give a folder or a .zip, not {path}.")
@@ -82,8 +76,8 @@ def _fill(
     if not found:
         return
     write_csv(pd.concat(map(cells_table, found.numbered)), folder / "cells.csv")
-    if marked := [markers_table(each) for each in found.numbered if len(each.candidate.markers)]:
-        write_csv(pd.concat(marked), folder / "markers.csv")
+    if len(markers := found.markers()):
+        write_csv(markers, folder / "markers.csv")
     chart = populations_chart(found, sketch, progress)
     progress("Drawing the figure", 0)
     save_figure(chart, [folder / name for name in _FIGURES], size, style=style)

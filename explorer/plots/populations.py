@@ -71,24 +71,29 @@ def population_violins(population: Population, gene: int) -> Violins:
 
 def populations_chart(found: Populations, sketch: Sketch, progress: Progress) -> Stack:
     """The first of a list that is not empty: a small map of each, and a dot plot of their markers."""
+    maps = population_maps(found, sketch, progress)
+    panels: list[tuple[str, Chart]] = [(f"On the map of the {sketch.title} sketch", maps)]
+    if dots := _marker_dots(found.numbered[:MOST_SHOWN], sketch, progress):
+        panels.append(("Their markers", dots))
+    return Stack(tuple(panels), "populations")
+
+
+def population_maps(found: Populations, sketch: Sketch, progress: Progress) -> MapChart:
     shown = found.numbered[:MOST_SHOWN]
-    maps = MapChart(
+    return MapChart(
         tuple(_small_map(sketch, each, progress) for each in shown),
         tuple(f"{len(each.candidate.rows):,} cells; {each.status}" for each in shown),
         name="populations",
         largest=20,
     )
-    panels: list[tuple[str, Chart]] = [(f"On the map of the {sketch.title} sketch", maps)]
-    if dots := _marker_dots(shown, sketch, progress):
-        panels.append(("Their markers", dots))
-    return Stack(tuple(panels), "populations")
 
 
 def _small_map(sketch: Sketch, population: Population, progress: Progress) -> Picture:
     """All have the same names, and so one legend."""
     painted, laid = paint_population(sketch, population, None, progress), population.layout(sketch, progress)
     parts = replace(painted.types, names=(*painted.types.names[:2], "The population"))
-    return Picture(population.title, laid.rows, laid.xy, parts, painted.rarity, named=False)
+    ids = sketch.study.dataset.cell_ids
+    return Picture(population.title, laid.rows, laid.xy, parts, painted.rarity, ids=ids, named=False)
 
 
 def _marker_dots(shown: list[Population], sketch: Sketch, progress: Progress) -> DotPlot | None:

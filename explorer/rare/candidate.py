@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,10 @@ class Candidate:
     def __repr__(self) -> str:
         genes = "".join(f", {gene}" for gene in self.markers["gene"].head(3))
         return f"Candidate({len(self.rows):,} cells, {self.doubt or 'distinct'}{genes})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows."""
+        printer.text(f"{self!r}\n{fill(self.verdict, 100)}")
 
 
 def as_arrays(candidates: list[Candidate]) -> dict[str, Array]:

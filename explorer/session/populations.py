@@ -10,7 +10,6 @@ import param
 
 from explorer.arrays import Array, Rows
 from explorer.data.palette import palette
-from explorer.export.populations import markers_table
 from explorer.io.contents import unused
 from explorer.plots.picture import WHOLE, inside
 from explorer.plots.populations import population_violins
@@ -116,7 +115,7 @@ class Finder(State):
         self._matched = (found, cells)
         listed = found.numbered if found else []
         best = max(listed, key=lambda each: _overlap(each.candidate.rows, cells.rows), default=None)
-        self.put(chosen=best, markers=best and markers_table(best))
+        self.put(chosen=best, markers=best and best.markers_table())
 
     def pick(self, place: int) -> None:
         if found := self.found.latest:

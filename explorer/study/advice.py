@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from textwrap import fill
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +45,10 @@ class Advice:
 
     def __str__(self) -> str:
         return self.reason
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows."""
+        printer.text(f"{self!r}\n{fill(self.reason, 100)}")
 
 
 def advise(

@@ -1,7 +1,6 @@
 """From what the user names to a Study. Recent files are shared, so a second tab or a step back is free."""
 
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data import samples
-from explorer.data.dataset import Dataset, Source, Stored
+from explorer.data.dataset import Dataset, Source, Stored, is_data
 from explorer.data.filters import with_filters
 from explorer.data.load import has_changed, load
 from explorer.geometry.points import as_points
@@ -50,8 +49,7 @@ def study_of(data: Any, points: Any = None, progress: Progress = silent, **space
 
     `space` holds the recipe, n_components and integration of `DataSettings`.
     """
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    if isinstance(first, str | PathLike | Dataset) or hasattr(first, "obs_names"):
+    if is_data(data):
         dataset = load(data, progress=progress)
         return Study(dataset, DataSettings.of(dataset, **space), points)
     points = as_points(data)

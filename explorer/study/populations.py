@@ -50,6 +50,11 @@ class Population:
         table = self.candidate.markers
         return table[column][~is_ribosomal(table["gene"])].head(count).tolist()
 
+    def markers_table(self) -> pd.DataFrame:
+        table = self.candidate.markers.reset_index(drop=True)
+        table.insert(0, "population", self.number)
+        return table
+
     def rows_with(self, sketch: Sketch, progress: Progress) -> Rows:
         return np.union1d(sketch.rows(progress), self.candidate.rows)
 
@@ -121,6 +126,11 @@ class Populations(list[Candidate]):
             table["name"], table["name_share"] = self._commonest(sketch.annotation.labels)
         return table
 
+    def markers(self) -> pd.DataFrame:
+        """Those of all, under each one's number. Empty without expression."""
+        tables = [each.markers_table() for each in self.numbered if len(each.candidate.markers)]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
     def _commonest(self, labels: Labels) -> tuple[list[str], list[float]]:
         best = [cluster_overview(one.rows, np.zeros_like(one.rows), known=labels).iloc[0] for one in self]
         return [row["known_type"] for row in best], [row["known_share"] for row in best]
@@ -132,6 +142,11 @@ class Populations(list[Candidate]):
     def __repr__(self) -> str:
         table = self.table()[["cells", "status", "markers"]]
         return f"{self.summary}\n{table.to_string()}" if self else self.summary
+
+    def _repr_html_(self) -> str:
+        table = self.table().set_index("population")[["cells", "status", "markers", "verdict"]]
+        with pd.option_context("display.max_colwidth", None):
+            return f"<p>{self.summary}</p>" + (table.to_html(escape=True) if self else "")
 
 
 def held_column(side: Sketch) -> str:

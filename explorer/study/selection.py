@@ -35,6 +35,10 @@ class Selection:
     group: RowSet
     reference: RowSet = field(default_factory=RowSet)  #: empty for the rest of the sketch
 
+    def __repr__(self) -> str:
+        against = f"{len(self.reference):,} others" if self.reference else "the rest"
+        return f"Selection({len(self.group):,} cells against {against}, of {self.sketch!r})"
+
     def masks(self, progress: Progress = silent) -> tuple[Mask, Mask]:
         """The group and its reference, as flags for the sketch's cells. No cell is in both."""
         rows = self.sketch.rows(progress)

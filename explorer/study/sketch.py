@@ -99,6 +99,20 @@ class Sketch:
     def __repr__(self) -> str:
         return f"Sketch({self.method!r}, {self.settings.size:,} cells of {self.study.dataset.source.name})"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows. It computes nothing."""
+        study, how = self.study, self.settings
+        space = f"the space {study.space}" if study.given is None else "given coordinates"
+        if study.settings.integration:
+            space += f", integrated over {study.settings.integration.column}"
+        steered = [f"seed {how.seed}", *(f"{name}={value}" for name, value in how.options), how.constraints]
+        lines = [
+            repr(self),
+            f"from {len(study.dataset.kept_rows):,} cells, in {space}",
+            "; ".join(filter(None, steered)),
+        ]
+        printer.text("\n    ".join([*lines, "see .indices, .map(), .clusters(), .markers() and .transfer()"]))
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it keeps its cells and how they were drawn, and leaves the data behind."""
         return Draw, tuple(vars(self.study.draw(self.settings)).values())

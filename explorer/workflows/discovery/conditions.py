@@ -32,6 +32,11 @@ class ConditionTest:
     donor_means: pd.DataFrame | None  #: level, donor, cells, gene, mean
     unknown: tuple[str, ...]  #: typed genes that the data does not have
 
+    def __repr__(self) -> str:
+        lacking = f" The data lacks {', '.join(self.unknown)}." if self.unknown else ""
+        first, second = self.counts
+        return f"Welch's test of {first:,} against {second:,} {self.unit}.{lacking}\n{self.table}"
+
 
 def compare_conditions(
     dataset: Dataset,
