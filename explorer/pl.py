@@ -76,6 +76,7 @@ def _through_panel(layout: Any, include: Any = None, exclude: Any = None) -> Any
 def compare(
     data: Any,
     size: Size | None = None,
+    method: str | None = None,
     *,
     against: str | None = "uniform",
     color: str | None = None,
@@ -85,9 +86,9 @@ def compare(
 ) -> Any:
     """The map of a sketch, beside one of as many cells by the sampler `against`, each under its main numbers.
 
-    A `size` draws a new geometric sketch. `color` is a column or a gene, by default the cell types.
+    A `size` or a `method` draws a new sketch. `color` is a column or a gene, by default the cell types.
     """
-    sketch = _beside(_sketch(data, key, progress, size).using(**settings), against)
+    sketch = _beside(_sketch(data, key, progress, size, method).using(**settings), against)
     return comparison_chart(sketch, _colour(sketch, color), progress=progress)
 
 
@@ -95,6 +96,7 @@ def compare(
 def shares(
     data: Any,
     size: Size | None = None,
+    method: str | None = None,
     *,
     against: str | None = "uniform",
     key: str | None = None,
@@ -102,7 +104,7 @@ def shares(
     **settings: Any,
 ) -> Any:
     """Each cell type's share of all cells, and of the two sketches of `compare`."""
-    sketch = _beside(_sketch(data, key, progress, size).using(**settings), against)
+    sketch = _beside(_sketch(data, key, progress, size, method).using(**settings), against)
     return SharesChart(comparison.compare(sketch, progress))
 
 
@@ -176,7 +178,11 @@ def quality(data: Any, *, progress: Progress = silent) -> Any:
 @_displayable
 def benchmark(trials: pd.DataFrame) -> Any:
     """The curves of a table from `explorer.benchmark`."""
-    if not isinstance(trials, pd.DataFrame) or trials.empty or not {"method", "size"} <= set(trials):
+    if (
+        not isinstance(trials, pd.DataFrame)
+        or trials.empty
+        or not {"method", "size", "hausdorff"} <= set(trials)
+    ):
         raise InputError("Give the table that explorer.benchmark returns.")
     return CurvesChart(trials)
 
@@ -203,14 +209,17 @@ def _record(data: Any, key: str | None, usual: str, holding: str) -> Any:
     return None
 
 
-def _sketch(data: Any, key: str | None, progress: Progress, size: Size | None = None) -> Sketch:
-    if size is not None and (key is not None or isinstance(data, Sketch)):
-        raise InputError("That sketch has a size already. Give either the sketch or a size.")
+def _sketch(
+    data: Any, key: str | None, progress: Progress, size: Size | None = None, method: str | None = None
+) -> Sketch:
+    anew = size is not None or method is not None
+    if anew and (key is not None or isinstance(data, Sketch)):
+        raise InputError("That sketch is drawn already. Give either the sketch, or a size and a method.")
     if isinstance(data, Sketch):
         return data
-    if size is not None or (record := _record(data, key, "sketch", "method")) is None:
+    if anew or (record := _record(data, key, "sketch", "method")) is None:
         study = study_of(data, progress=progress)
-        return Sketch(study, SketchSettings(study.size(size, progress)))
+        return Sketch(study, SketchSettings(study.size(size, progress), method or "geometric"))
     key, how = key or "sketch", record["params"]
     study = study_of(data, data.obsm.get(f"X_{key}"), progress)
     cells = study.usable(RowSet.of(np.flatnonzero(data.obs[key])))

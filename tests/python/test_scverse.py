@@ -158,6 +158,8 @@ def test_compare_shows_the_written_sketch_beside_a_uniform_one(adata):
     assert set(right.index) == set(adata.obs_names[adata.obs["sketch"]])
     assert set(left.index) == set(adata.obs_names[explorer.sketch(adata, 40, "uniform", 2).indices])
     assert list(right["Label"]) == list(adata.obs["donor"][right.index])
+    _, right = maps(pl.compare(adata, 25, "srs"))
+    assert set(right.index) == set(adata.obs_names[explorer.sketch(adata, 25, "srs").indices])
     part = adata[100:]
     (only,) = maps(pl.compare(part, against=None, color="G3"))
     assert set(only.index) == set(part.obs_names[part.obs["sketch"]])
