@@ -7,6 +7,7 @@ the page cache, and the app's own cache is empty at the first opening.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,10 +25,32 @@ from tests.browser.driver import Tab
 
 HERE = Path(__file__).parents[1]
 
+#: Clicks a row of a table, and gives the milliseconds until the server's answer marks it.
+CLICK = """async (table, row) => {
+    const [start, root] = [performance.now(), table.getRootNode()]
+    const line = () => root.querySelector("tbody").rows[row]
+    line().click()
+    do await new Promise(requestAnimationFrame)
+    while (line().ariaSelected !== "true" && performance.now() - start < 10000)
+    return performance.now() - start
+}"""
+
 
 def _opened(tab: Tab, path: Path) -> float:
     tab.go("Data")
     return painted(tab, lambda: tab.type("Path of a file or folder", path, wait=False).go("Compare"))["last"]
+
+
+def _answers_while_busy(tab: Tab) -> list[float]:
+    """Seconds until a clicked type is highlighted, for as long as the finder searches the zoomed cells."""
+    tab.page.get_by_role("tab", name="Rare populations", exact=True).click()
+    tab.page.get_by_role("tab", name="Compare", exact=True).click()
+    tab.table("composition").wait_for()
+    answers = []
+    while not answers or tab.page.locator(".status:not([data-state=idle])").count():
+        answers.append(tab.table("composition").evaluate(CLICK, len(answers) % 2) / 1000)
+        tab.page.wait_for_timeout(200)
+    return answers
 
 
 def _resident_gigabytes(checkout: Path) -> float:
@@ -69,6 +92,9 @@ def in_app(path: Path, cells: int, home: str, checkout: Path) -> dict[str, float
         tab.go("Discover")
         figures["Zooming into the largest cluster (s)"] = last(lambda: tab.press("Zoom in"))
         figures["Memory at rest, with the workers (GB)"] = _resident_gigabytes(checkout)
+        answers = _answers_while_busy(tab.go("Compare").go("Discover"))
+        figures["A click during a long job, median (s)"] = statistics.median(answers)
+        figures["A click during a long job, worst (s)"] = max(answers)
     return figures
 
 

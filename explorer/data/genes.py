@@ -1,7 +1,9 @@
 """Gene names: which features are genes, what to call them, and finding them again."""
 
+import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -179,23 +181,31 @@ def find_genes(dataset: "Dataset", wanted: str | Iterable[str]) -> tuple[Rows, l
     Case and Ensembl versions are ignored only where there is no exact match. "CD4 (antibody)" can be
     called "CD4" where no gene is.
     """
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    bare: dict[str, list[int]] = {}
     groups = [(dataset.gene_names, dataset.gene_ids, "")]
     groups += [(group.names, group.ids, group.suffix) for group in dataset.extras]
-    first = 0
-    for names, ids, suffix in groups:
-        for column in (names, *([] if ids is None else [ids])):
-            for position, name in enumerate(column.tolist(), first):
-                exact.setdefault(name + suffix, []).append(position)
-                loose.setdefault((unversioned(name) + suffix).casefold(), []).append(position)
-                if suffix:
-                    bare.setdefault(name.casefold(), []).append(position)
-        first += len(names)
+    starts = np.cumsum([0, *(len(names) for names, _, _ in groups)])
+    columns = [
+        (column.tolist(), suffix, first)
+        for (names, ids, suffix), first in zip(groups, starts, strict=False)
+        for column in (names, *([] if ids is None else [ids]))
+    ]
+    places = np.concatenate([first + np.arange(len(names)) for names, _, first in columns])
+
+    @cache
+    def spelled(way: Callable[[str, str], str | None]) -> pd.Index:
+        return pd.Index([way(name, suffix) for names, suffix, _ in columns for name in names], dtype=object)
+
+    def loose(name: str, suffix: str) -> str:
+        return (unversioned(name) + suffix).casefold()
+
+    def bare(name: str, suffix: str) -> str | None:
+        return name.casefold() if suffix else None
 
     def matches(name: str) -> list[int]:
-        return exact.get(name) or loose.get(unversioned(name).casefold()) or bare.get(name.casefold(), [])
+        for way, key in ((operator.add, name), (loose, loose(name, "")), (bare, name.casefold())):
+            if key in spelled(way):
+                return np.atleast_1d(places[spelled(way).get_loc(key)]).tolist()
+        return []
 
     if isinstance(wanted, str):
         pieces = [piece.strip().strip("\"'") for piece in re.split(r"[,;\t\r\n]", wanted)]

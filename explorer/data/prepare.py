@@ -85,13 +85,18 @@ def _plain(dataset: Dataset, recipe: str, n_components: int | None, progress: Pr
         points = np.ascontiguousarray(dataset.coordinates[recipe].read()[:, :n_components])
         points[~dataset.kept] = np.nan
         return points
-    if dataset.source.fingerprint is None:
-        return _components(dataset, recipe, n_components, progress)
     wanted = int(n_components or RECIPES[recipe].n_components)
-    return cache.cached(
-        ("components", *cache_key(dataset), recipe, wanted),
-        lambda: {"points": _components(dataset, recipe, wanted, progress)},
-    )["points"]
+
+    def compute() -> dict[str, Points]:
+        return {"kept": _components(dataset, recipe, wanted, progress)}
+
+    key = ("components of the kept cells", *cache_key(dataset), recipe, wanted)
+    kept = (compute() if dataset.source.fingerprint is None else cache.cached(key, compute))["kept"]
+    if len(kept) == dataset.n_cells:
+        return kept
+    points = np.full((dataset.n_cells, kept.shape[1]), np.nan, np.float32)
+    points[dataset.kept] = kept
+    return points
 
 
 def cache_key(dataset: Dataset) -> tuple[object, ...]:
@@ -148,14 +153,12 @@ def component_blocks(
     return features.derive(products.project, *principal_axes(features, (n_cells, n_genes), count, progress))
 
 
-def _components(dataset: Dataset, recipe: str, n_components: int | None, progress: Progress) -> Points:
-    parts = block_rows(dataset)
-    blocks = component_blocks(LocalBlocks.of(parts), dataset, recipe, n_components, progress)
-    points = np.empty((0, 0), np.float32)
-    for block, rows in zip(
-        blocks.map(np.asarray, progress=progress, step="Placing cells"), parts, strict=True
-    ):
+def _components(dataset: Dataset, recipe: str, n_components: int, progress: Progress) -> Points:
+    """Of the kept cells."""
+    blocks = component_blocks(LocalBlocks.of(block_rows(dataset)), dataset, recipe, n_components, progress)
+    points, done = np.empty((0, 0), np.float32), 0
+    for block in blocks.map(np.asarray, progress=progress, step="Placing cells"):
         if not points.size:
-            points = np.full((dataset.n_cells, block.shape[1]), np.nan, np.float32)
-        points[rows] = block
+            points = np.empty((len(dataset.kept_rows), block.shape[1]), np.float32)
+        points[done : done + len(block)], done = block, done + len(block)
     return points

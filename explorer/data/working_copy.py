@@ -23,8 +23,8 @@ BAND_ROWS = 4096
 #: A matrix with fewer rows is read quickly enough as it is.
 FEWEST_ROWS = 8192
 
-# A file is a head of 64-bit numbers, the values and the indices. The head has its own checksum, the NumPy
-# codes of the values' true and stored types and of the indices' type, each row's start, and each row's sum.
+# A file is a head of 64-bit numbers, and then pairs of a value and its gene. The head has its own checksum,
+# NumPy's codes for three types (the values', the stored values', the genes'), each row's start, and its sum.
 _STARTS = 4
 
 
@@ -97,19 +97,14 @@ class WorkingCopy(Matrix):
     def _write(self, band: int) -> int:
         """Return the file's size."""
         block = self.source.sparse_rows(*self.bands[band])
-        values, indices = (
-            _narrowed(block.data),
-            block.indices.astype("u2" if self.shape[1] <= 1 << 16 else "u4"),
-        )
-        kinds = [ord(array.dtype.char) for array in (block.data, values, indices)]
-        sums = _sums(_bits(values), indices, block.indptr.astype(np.int64))
+        values, index = _narrowed(block.data), np.dtype("u2" if self.shape[1] <= 1 << 16 else "u4")
+        entries = np.empty(len(values), _entry(values.dtype, index))
+        sums = _pack(_bits(values), block.indices, block.indptr.astype(np.int64), entries)
+        kinds = [ord(kind.char) for kind in (block.dtype, values.dtype, index)]
         head = np.concatenate([[0, *kinds], block.indptr, sums], dtype=np.int64)
         head[0] = zlib.crc32(head[1:].data)
         with whole(self._path(band)) as partial, partial.open("wb") as file:
-            for array in (head, values, indices):
-                file.write(np.ascontiguousarray(array).data)
-                file.write(bytes(-array.nbytes % 8))
-            return file.tell()
+            return file.write(head.data) + file.write(entries.data)
 
 
 def _narrowed(values: Array) -> Array:
@@ -122,52 +117,55 @@ def _bits(values: Array) -> Array:
     return values.view(f"u{values.itemsize}")
 
 
+def _entry(value: np.dtype[Any], index: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype([("bits", f"u{value.itemsize}"), ("gene", index)])
+
+
 def _read(path: Path, height: int, rows: Rows, columns: int) -> csr_array:
     """Some rows of a band, or ValueError if any of them is damaged."""
     content = np.memmap(path, np.uint8, "r").data
     head = np.frombuffer(content, np.int64, _STARTS + 2 * height + 1)
     if head[0] != zlib.crc32(head[1:].data):
         raise ValueError("the head is damaged")
-    true, stored, narrow = (np.dtype(chr(code)) for code in head[1:_STARTS])
+    true, stored, index = (np.dtype(chr(code)) for code in head[1:_STARTS])
     starts, sums = head[_STARTS : _STARTS + height + 1], head[_STARTS + height + 1 :]
-    values = np.frombuffer(content, stored, starts[-1], head.nbytes)
-    indices = np.frombuffer(content, narrow, starts[-1], head.nbytes + values.nbytes + -values.nbytes % 8)
+    entries = np.frombuffer(content, _entry(stored, index), starts[-1], head.nbytes)
     indptr = np.concatenate([[0], np.cumsum(starts[rows + 1] - starts[rows])])
     data, genes = np.empty(indptr[-1], true), np.empty(indptr[-1], np.int32)
-    target = _bits(data) if stored == true else data
-    if not np.array_equal(_copy(_bits(values), indices, starts, rows, target, genes), sums[rows]):
+    found = _unpack(entries, starts, rows, _bits(data) if stored == true else data, genes)
+    if not np.array_equal(found, sums[rows]):
         raise ValueError("a row is damaged")
     return csr(data, genes, indptr, columns)
 
 
 @kernel
-def _sum(values: Array, indices: Array) -> np.uint32:
+def _sum(entries: Array) -> np.uint32:
     """Changes with any one bit of a row, and when a run of it is zeroed."""
     total = np.uint32(0)
-    for entry in range(len(values)):
-        bits = np.uint64(values[entry])
-        total = np.uint32(total + np.uint32(bits ^ (bits >> np.uint64(32))) + np.uint32(indices[entry]))
+    for at in range(len(entries)):
+        bits = np.uint64(entries[at]["bits"])
+        total = np.uint32(total + np.uint32(bits ^ (bits >> np.uint64(32))) + np.uint32(entries[at]["gene"]))
     return total
 
 
 @kernel
-def _sums(values: Array, indices: Array, starts: Array) -> Array:
+def _pack(bits: Array, genes: Array, starts: Array, entries: Array) -> Array:
+    """Fill `entries`, and return each row's sum."""
+    for at in range(len(entries)):
+        entries[at]["bits"], entries[at]["gene"] = bits[at], genes[at]
     sums = np.empty(len(starts) - 1, np.int64)
     for row in range(len(sums)):
-        sums[row] = _sum(values[starts[row] : starts[row + 1]], indices[starts[row] : starts[row + 1]])
+        sums[row] = _sum(entries[starts[row] : starts[row + 1]])
     return sums
 
 
 @kernel
-def _copy(values: Array, indices: Array, starts: Array, rows: Rows, data: Array, genes: Array) -> Array:
+def _unpack(entries: Array, starts: Array, rows: Rows, data: Array, genes: Array) -> Array:
     """Put the rows end to end in `data` and `genes`, and return their sums."""
     sums, done = np.empty(len(rows), np.int64), 0
     for place, row in enumerate(rows):
-        own, places = values[starts[row] : starts[row + 1]], indices[starts[row] : starts[row + 1]]
-        new_values, new_genes = data[done:], genes[done:]
-        for entry in range(len(own)):
-            new_values[entry] = own[entry]
-        for entry in range(len(own)):
-            new_genes[entry] = places[entry]
-        sums[place], done = _sum(own, places), done + len(own)
+        own, new_data, new_genes = entries[starts[row] : starts[row + 1]], data[done:], genes[done:]
+        for at in range(len(own)):
+            new_data[at], new_genes[at] = own[at]["bits"], own[at]["gene"]
+        sums[place], done = _sum(own), done + len(own)
     return sums

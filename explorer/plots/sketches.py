@@ -17,7 +17,7 @@ from explorer.plots.picture import WHOLE, Backdrop, Box, Missed, Picture, Values
 from explorer.runtime.progress import Progress, silent
 from explorer.study.comparison import compare
 from explorer.study.layout import Layout
-from explorer.study.settings import RowSet
+from explorer.study.settings import Made, RowSet
 from explorer.study.sketch import Sketch
 from explorer.study.study import Study
 from explorer.workflows.discovery.expression import SketchExpression
@@ -205,6 +205,8 @@ def comparison_chart(
 def cluster_chart(
     sketch: Sketch, colour: Colour | None = None, focus: Focus | None = None, progress: Progress = silent
 ) -> MapChart:
+    if colour is focus is None:  # no types are shown, so none have to be made by clustering all cells
+        sketch = sketch.using(labels=Made.NAMES)
     shown = picture(sketch, colour or Colour("groups"), focus, progress)
     return MapChart((shown,), name="clusters", axes=sketch.analysis.map_title)
 

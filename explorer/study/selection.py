@@ -67,7 +67,11 @@ class Selection:
 
     def rows(self, progress: Progress = silent) -> Rows:
         """The cells of the whole data set that the group stands for."""
-        return self._population(progress).gather(voters=self.sketch.voters(progress), progress=progress)
+        population, voters = self._population(progress), self.sketch.voters(progress)
+        key = ("members", population.ballots.tobytes())
+        return self.sketch.remember(
+            key, lambda *_: population.gather(voters=voters, progress=progress), progress
+        ).copy()
 
     def artefacts(
         self, batch: str | None = None, doublet_scores: Array | None = None, progress: Progress = silent
