@@ -1,6 +1,8 @@
 """Sketch-accelerated integration: integrate a sketch of each batch, then move every cell along with it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +12,7 @@ from explorer.data.dataset import Dataset
 from explorer.errors import InputError
 from explorer.geometry.nearest import nearest
 from explorer.geometry.points import as_points, finite_rows
+from explorer.geometry.prefetch import prefetch
 from explorer.measures.mixing import batch_codes
 from explorer.runtime.parallel import offload, run_blocks, simd_kernel, spans
 from explorer.runtime.progress import Progress, portion, silent
@@ -22,6 +25,10 @@ from explorer.workflows.integrators import INTEGRATORS, missing_integrator
 Method: TypeAlias = Callable[[list[Array]], Sequence[Array]]
 
 NEIGHBOURS = 48
+#: One sketch cell in this many is an anchor. A cell's nearest anchor is found sooner than its nearest of all.
+ANCHOR_STEP = 8
+#: The cells of a batch whose distances to its sketch set the width of the weights, at most.
+SPREAD_CELLS = 4096
 #: Harmony never finishes with as few cells as clusters.
 FEWEST_CELLS = 10
 
@@ -57,13 +64,14 @@ def integrate(
         sketches.append(_sketch(points, batch, count, sampler, seed, dataset, part))
     progress("Integrating the sketches", 0)
     corrected = _run(method, [points[sketch] for sketch in sketches], seed)
-    result = np.full(points.shape, np.nan, np.float32)
+    result = np.empty_like(points)
+    result[np.delete(np.arange(len(points)), rows)] = np.nan
     for number, (batch, sketch, target) in enumerate(zip(members, sketches, corrected, strict=True)):
         if len(sketch) == len(batch):
             result[batch] = target
         else:
             part = portion(progress, "Moving all cells", number, len(members))
-            result[batch] = _moved(points[batch], points[sketch], target, part)
+            _move(points, batch, points[sketch], target, result, part)
     return result
 
 
@@ -73,6 +81,12 @@ def _batch_size(size: Size, n_cells: int) -> int:
     count = resolve_size(size, plenty)
     is_share = resolve_size(size, 2 * plenty) != count
     return max(1, count * n_cells // plenty) if is_share else min(count, n_cells)
+
+
+def _cells_of(points: Points, batch: Rows) -> Points:
+    """Without a copy where the batch is one run of rows, as in joined files."""
+    first, stop = batch[0], batch[-1] + 1
+    return points[first:stop] if stop - first == len(batch) else points.take(batch, axis=0)
 
 
 def _sketch(
@@ -88,7 +102,7 @@ def _sketch(
         return Sketcher(points, dataset.narrowed(batch)).draw(count, sampler, seed, progress=progress).indices
     if count == len(batch):
         return batch
-    return batch[Sketcher(points[batch]).draw(count, sampler, seed, progress=progress).indices]
+    return batch[Sketcher(_cells_of(points, batch)).draw(count, sampler, seed, progress=progress).indices]
 
 
 def _run(method: str | Method, sketches: list[Points], seed: int) -> list[Points]:
@@ -106,47 +120,84 @@ def _run(method: str | Method, sketches: list[Points], seed: int) -> list[Points
     return corrected
 
 
-def _moved(cells: Points, sketch: Points, target: Points, progress: Progress) -> Points:
-    """Move `cells`, in place, by a Gaussian-weighted mean of the moves of the sketch cells around them.
+def _anchors(sketch: Points) -> tuple[Points, list[Rows]]:
+    """Some sketch cells, and the members of each: its neighbours, and any whose nearest anchor it is."""
+    count = min(NEIGHBOURS, len(sketch))
+    anchors = sketch[::ANCHOR_STEP]
+    around = nearest(anchors, sketch, count)[0]
+    remote = np.delete(sketch, around.ravel(), axis=0)  # such as the few cells of a rare type
+    if len(remote):
+        anchors, around = np.vstack([anchors, remote]), np.vstack([around, nearest(remote, sketch, count)[0]])
+    members, own = list(around), nearest(sketch, anchors)[0][:, 0]
+    for cell in np.flatnonzero((around[own] != np.arange(len(sketch))[:, None]).all(axis=1)):
+        members[own[cell]] = np.append(members[own[cell]], cell)
+    return anchors, members
 
-    Those are the neighbours of the cell's nearest sketch cell, far cheaper to find than its own.
-    """
-    anchors, distances = nearest(cells, sketch, progress=progress)
-    around = nearest(sketch, sketch, min(NEIGHBOURS, len(sketch)))[0]
+
+def _spread(cells: Points, sketch: Points) -> float:
+    """Half the median distance from `cells` to the sketch, of those that are not in it."""
+    distances = nearest(cells, sketch)[1]
     apart = distances[distances > 0]
-    spread = float(np.median(apart)) / 2 if len(apart) else float(np.finfo(np.float32).tiny)
+    return float(np.median(apart)) / 2 if len(apart) else float(np.finfo(np.float32).tiny)
+
+
+def _move(
+    points: Points, batch: Rows, sketch: Points, target: Points, result: Points, progress: Progress
+) -> None:
+    """Write to `result` where the cells of `batch` go when its sketch goes to `target`.
+
+    A cell moves by a Gaussian-weighted mean of the moves of its nearest anchor's members.
+    """
+    anchors, members = _anchors(sketch)
+    spread = _spread(points[batch[:: (len(batch) - 1) // SPREAD_CELLS + 1]], sketch)
+    own = nearest(_cells_of(points, batch), anchors, progress=portion(progress, "", 0, 2))[0][:, 0]
+    order = np.argsort(own.astype(np.min_scalar_type(len(anchors))), kind="stable")  # quick on small types
     moves = target - sketch
 
     def move(span: tuple[int, int]) -> None:
-        members = around[anchors[slice(*span), 0]]
-        weights = _log_weights(cells[slice(*span)], sketch, members, 1 / spread)
-        _add_moves(cells[slice(*span)], moves, members, np.exp(weights, out=weights))
+        rows, found = batch[order[slice(*span)]], own[order[slice(*span)]]
+        for start, stop in pairwise([0, *np.flatnonzero(np.diff(found)) + 1, len(rows)]):
+            _move_together(points, rows[start:stop], sketch, moves, members[found[start]], spread, result)
 
-    run_blocks(move, spans(len(cells), 2048), lambda step, _: progress(step, 1))
-    return cells
-
-
-@simd_kernel
-def _log_weights(cells: Points, sketch: Points, members: Rows, per_spread: float) -> Array:
-    """Relative to the nearest member, whose weight is then 1 however far away it is."""
-    weights, squared = np.empty(members.shape, np.float32), np.empty(members.shape[1], np.float32)
-    for cell in range(len(cells)):
-        least = np.float32(np.inf)
-        for at in range(len(squared)):
-            member, total = np.uint64(members[cell, at]), np.float32(0)
-            for axis in range(cells.shape[1]):
-                total += (cells[cell, axis] - sketch[member, axis]) ** 2
-            squared[at], least = total, min(least, total)
-        for at in range(len(squared)):
-            weights[cell, at] = (least - squared[at]) * (0.5 * per_spread**2)
-    return weights
+    run_blocks(move, spans(len(batch), 4096), portion(progress, "", 1, 2))
 
 
 @simd_kernel
-def _add_moves(cells: Points, moves: Points, members: Rows, weights: Array) -> None:
-    for cell in range(len(cells)):
-        share = np.float32(1) / weights[cell].sum()
-        for at in range(members.shape[1]):
-            member, weight = np.uint64(members[cell, at]), weights[cell, at] * share
-            for axis in range(cells.shape[1]):
-                cells[cell, axis] += weight * moves[member, axis]
+def _offsets(points: Points, rows: Rows, origin: Array) -> Points:
+    """`points[rows] - origin`, with the rows fetched ahead."""
+    offsets = np.empty((len(rows), len(origin)), np.float32)
+    for at, row in enumerate(rows):
+        for axis in range(0, len(origin), 16):
+            prefetch(points, rows[min(at + 8, len(rows) - 1)] * len(origin) + axis)
+        for axis in range(len(origin)):
+            offsets[at, axis] = points[np.uint64(row), axis] - origin[axis]
+    return offsets
+
+
+@simd_kernel
+def _move_together(
+    points: Points, rows: Rows, sketch: Points, moves: Points, members: Rows, spread: float, result: Points
+) -> None:
+    """Move cells that share their `members` of the sketch, in two matrix products."""
+    origin = sketch[members[0]]  # small numbers lose less to rounding
+    near = _offsets(sketch, members, origin)
+    weights = _offsets(points, rows, origin) @ near.T
+    halves = np.empty(len(members), np.float32)
+    for at in range(len(members)):
+        halves[at] = np.dot(near[at], near[at]) / 2
+    sharpness = np.float32(min(spread**-2, 1e38))
+    for cell in range(len(rows)):
+        line, top = weights[cell], np.float32(-np.inf)
+        for at in range(len(line)):
+            line[at] -= halves[at]  # half the squared distance, negated, but for a term that all share
+            top = max(top, line[at])
+        total = np.float32(0)
+        for at in range(len(line)):
+            line[at] = math.exp((line[at] - top) * sharpness)  # the nearest has 1, however far it is
+            total += line[at]
+        for at in range(len(line)):
+            line[at] /= total
+    shifts = weights @ _offsets(moves, members, np.zeros_like(origin))
+    for cell, row in enumerate(rows):
+        for axis in range(len(origin)):
+            result[np.uint64(row), axis] = points[np.uint64(row), axis] + shifts[cell, axis]

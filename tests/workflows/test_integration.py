@@ -56,9 +56,45 @@ def test_moves_follow_the_definition(cells):
             closest = distances.min(axis=1)
             weights = np.exp(-0.5 * (distances / (np.median(closest[closest > 0]) / 2)) ** 2)
             ranks = cdist(sketch, sketch).argsort().argsort()
-            weights[ranks[distances.argmin(axis=1)] >= 48] = 0
+            anchors = np.flatnonzero((np.arange(200) % 8 == 0) | (ranks[::8] >= 48).all(axis=0))
+            of_cells, of_sketch = (
+                anchors[cdist(x, sketch[anchors]).argmin(axis=1)] for x in (members, sketch)
+            )
+            weights[(ranks[of_cells] >= 48) & (of_cells[:, None] != of_sketch)] = 0
             expected = members + weights @ np.sin(sketch) / weights.sum(axis=1, keepdims=True)
         np.testing.assert_allclose(result[batches == batch], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_type_follows_its_own_sketch_cell(seed):
+    rng = np.random.default_rng(seed)
+    points, rare = rng.normal(size=(4000, 5)), rng.permutation(4000)[:12]
+    points[rare] = 40 + points[rare] / 100
+
+    def lift_the_rare(sketches):
+        return [sketch + 7 * (sketch[:, :1] > 20) for sketch in sketches]
+
+    result = integrate(points, np.arange(4000) % 2, lift_the_rare, seed, size=400, sampler="farthest")
+    np.testing.assert_allclose(result, lift_the_rare([points])[0], atol=1e-3)
+
+
+def test_batches_in_runs_move_as_when_interleaved(cells):
+    points, batches, _ = cells
+    order = np.argsort(pd.factorize(batches)[0], kind="stable")
+
+    def moved(rows):
+        return integrate(points[rows], batches[rows], lambda parts: map(np.sin, parts), size=200)
+
+    assert np.array_equal(moved(order), moved(np.arange(3000))[order])
+
+
+def test_cells_that_all_repeat_sketch_cells_move_exactly_with_them():
+    points = np.tile(np.random.default_rng(0).normal(0, 10, (101, 5)), (20, 1))
+    batches = np.arange(len(points)) % 2
+    result = integrate(
+        points, batches, lambda parts: [2 * part for part in parts], size=101, sampler="farthest"
+    )
+    np.testing.assert_allclose(result, 2 * points, atol=1e-3)
 
 
 def test_every_usable_cell_is_moved_however_far_out_or_unlabelled(cells):
