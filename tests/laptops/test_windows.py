@@ -50,10 +50,12 @@ def workers():
 
 
 def test_commands_write_what_they_do_on_linux(tmp_path):
-    data = blobs(tmp_path / NAME, names=("α cell", "β cell", "B"))
+    data = blobs(names=("α cell", "β cell", "B"), cells=9000)
+    data.write_h5ad(NAME, compression="gzip")  # so it gets a working copy, which is mapped into memory
     expected = list(data.obs_names[explorer.sketch(data, 60).indices])
     command("sketch", NAME, "--size", "60", "-o", "sketch.csv")
     assert list(pd.read_csv("sketch.csv")["cell_id"]) == expected
+    assert list(tmp_path.glob("home/cache/data/*.rows"))
     command("report", NAME, "--size", "60", "-o", "report.html")
     assert "β cell" in Path("report.html").read_text(encoding="utf-8")
     assert "-m pip install" in command("sketch", NAME, "--integrate", "batch", "-o", "no.csv", status=2)
