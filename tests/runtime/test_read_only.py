@@ -18,7 +18,7 @@ import json, numpy
 from numba.core import event
 import explorer
 with event.install_recorder("numba:compile") as compiled:
-    rows = explorer.sketch(numpy.eye(9), 3, method="farthest").indices.tolist()
+    rows = explorer.sketch(numpy.eye(9), 3, method="farthest", progress=lambda *_: None).indices.tolist()
 import matplotlib
 from explorer.runtime.workers import WORKERS
 in_worker = WORKERS.run(int, eval, "__import__('numba').config.CACHE_DIR")
