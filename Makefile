@@ -7,13 +7,13 @@ RSCRIPT ?= Rscript
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses=$(WORKERS) --dist=loadgroup --no-loadscope-reorder
 
-.PHONY: run test test-slow test-all test-seurat lint screenshots bench-setup r-files
+.PHONY: run test test-slow test-all test-seurat test-servers test-lowest lint screenshots bench-setup r-files
 
 run: $(VENV)/.app
 	$(BIN)/sketch-explorer serve $(ARGS)
 
 test: $(VENV)/.test
-	$(PYTEST) -m "not slow and not windows and not browsers and not seurat" $(ARGS)
+	$(PYTEST) -m "not slow and not windows and not browsers and not seurat and not servers" $(ARGS)
 
 test-slow: $(VENV)/.test
 	$(PYTEST) -m slow $(ARGS)
@@ -29,6 +29,24 @@ test-seurat: $(VENV)/.test
 			--override-channels --channel conda-forge "r-seurat>=5" || exit; \
 	fi; \
 	$(BIN)/python -m pytest tests/seurat $(ARGS)
+
+# Behind nginx, in JupyterLab and below JupyterHub. On Debian it installs them.
+test-servers: $(BIN)/uv
+	test -x /usr/sbin/nginx && command -v configurable-http-proxy && command -v chromium || \
+		$(shell [ "$$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update -qq && \
+		apt-get install -y -qq --no-install-recommends nginx-light openssl node-configurable-http-proxy chromium'
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-servers
+	$(BIN)/uv pip install --quiet --python .venv-servers --editable ".[test,jupyter]" jupyterlab jupyterhub
+	NODE_PATH=/usr/share/nodejs .venv-servers/bin/python -m pytest tests/browser -m servers $(ARGS)
+
+# The server and the app's main job, on the lowest versions that pyproject.toml allows. It needs Python 3.11.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv-lowest hypothesis playwright pytest pytest-timeout pytest-xdist
+	command -v chromium || .venv-lowest/bin/playwright install chromium
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/python -m pytest -m "not servers" $(ARGS) \
+		-W ignore::DeprecationWarning $(patsubst %,tests/browser/test_%.py,addresses guards notebook main_job)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ from explorer.data.dataset import Dataset, Filter, LoadOptions
 from explorer.data.filters import checked_filter
 from explorer.errors import InputError
 from explorer.plots.sketches import Colour, file_colours
-from explorer.runtime.progress import Progress
+from explorer.runtime.progress import Progress, silent
 from explorer.session import saved
 from explorer.session.choices import Choices, written
 from explorer.session.identity import Identity, Part, identify
@@ -35,9 +35,7 @@ def open_data(
         if (labelled := _with_label_table(settings, progress)) is None:
             raise
         settings, dataset = labelled, open_dataset(labelled, None, progress)
-    if dataset not in _identified:
-        _identified[dataset] = identify(_by_default(dataset, settings, progress))
-    identity, parts = _identified[dataset]
+    identity, parts = identified(dataset, settings, progress)
     if expected and not identity.has_cells_of(expected):
         settings = replace(settings, trail=())
     settings = replace(settings, where=tuple(each for each in settings.where if _applies(each, dataset)))
@@ -48,6 +46,15 @@ def open_data(
     if not store.links and not store.annotation:
         _adopt_earlier_names(identity, dataset, store)
     return study, identity, store
+
+
+def identified(
+    dataset: Dataset, settings: DataSettings, progress: Progress = silent
+) -> tuple[Identity, tuple[Part, ...]]:
+    """What the cells of `dataset`, which `settings` opened, are known by. It is worked out once."""
+    if dataset not in _identified:
+        _identified[dataset] = identify(_by_default(dataset, settings, progress))
+    return _identified[dataset]
 
 
 def _with_label_table(settings: DataSettings, progress: Progress) -> DataSettings | None:

@@ -96,7 +96,9 @@ def open_page(
     inbox = _Inbox(document)
     session = Session(inbox.post, access, memory)
     asked = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
-    page = Page(session, urlencode({"token": asked.get("token", "")}) + "&" if keep_token else "")
+    page = Page(
+        session, urlencode({"token": asked["token"]}) + "&" if keep_token and "token" in asked else ""
+    )
 
     def redraw(*_: object) -> None:
         if session.study and not session.busy:

@@ -49,9 +49,9 @@ class Server:
             cwd=cwd,
             env={**os.environ, **environment},
         )
-        self.link = next((line.strip() for line in self.process.stdout if "http://" in line), None)
+        self.link = next((line.strip() for line in self.process.stdout if "://" in line), None)
         assert self.link, self.errors()
-        self.port = urlsplit(self.link).port
+        self.port = port or urlsplit(self.link).port
 
     def errors(self):
         self.log.seek(0)

@@ -3,7 +3,6 @@
 import asyncio
 import http.client
 import re
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +15,13 @@ import psutil
 import pytest
 from bokeh.util.token import generate_jwt_token
 from playwright.sync_api import expect
-from tornado.httpclient import HTTPClientError
+from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from explorer.ui import unguarded
-from explorer.ui.server import is_loopback
+from explorer.ui.guard import is_loopback
 from tests.browser.driver import Tab, eventually
+from tests.browser.proxies import free_port
 from tests.made import blobs
 
 
@@ -32,11 +32,12 @@ def get(port, path, **headers):
             return response.status, response.read().decode(), response.headers
 
 
-def first_message(port, ticket, query=""):
+def first_message(port, ticket, query="", **headers):
     """What the websocket first says, or None if it closes."""
 
     async def connect():
-        socket = await websocket_connect(f"ws://127.0.0.1:{port}/ws?{query}", subprotocols=["bokeh", ticket])
+        request = HTTPRequest(f"ws://127.0.0.1:{port}/ws?{query}", headers=headers)
+        socket = await websocket_connect(request, subprotocols=["bokeh", ticket])
         message = await socket.read_message()
         socket.close()
         while message and await socket.read_message():
@@ -49,7 +50,8 @@ def first_message(port, ticket, query=""):
 
 def test_only_the_token_opens_the_app(server):
     query = urlsplit(server.link).query
-    assert get(server.port, f"/?{query}&work=new")[0] == 200
+    status, _, headers = get(server.port, f"/?{query}&work=new")
+    assert status == 200
     for path in (
         "/",
         "/?token=wrong",
@@ -60,7 +62,7 @@ def test_only_the_token_opens_the_app(server):
         "/components/a/b/c/d",
     ):
         assert get(server.port, path)[0] == 403
-    assert get(server.port, "/", Cookie=f"sketch-explorer-{server.port}=wrong")[0] == 403
+    assert get(server.port, "/", Cookie=headers["Set-Cookie"].partition("=")[0] + "=wrong")[0] == 403
     assert get(server.port, f"/?{query}", Host="elsewhere.example")[0] == 403
 
     process = psutil.Process(server.process.pid)
@@ -115,8 +117,7 @@ def test_panel_serve_opens_only_its_folder_and_its_arguments(context, tmp_path):
     for name, cells in (("here/inside", 120), ("named", 140), ("outside", 160)):
         blobs(tmp_path / f"{name}.h5ad", cells=cells)
     (tmp_path / "here" / "link.h5ad").symlink_to(tmp_path / "outside.h5ad")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     app = Path(__file__).parents[2] / "explorer" / "app"
     command = [
         "-m",
@@ -127,6 +128,7 @@ def test_panel_serve_opens_only_its_folder_and_its_arguments(context, tmp_path):
         "127.0.0.1",
         "--port",
         port,
+        f"--allow-websocket-origin=elsewhere.localhost:{port}",
         "--args",
         "../named.h5ad",
     ]
@@ -138,7 +140,7 @@ def test_panel_serve_opens_only_its_folder_and_its_arguments(context, tmp_path):
         foreign = context.new_page()
         foreign.goto(f"http://elsewhere.localhost:{port}/app")  # browsers send any *.localhost to loopback
         expect(foreign.get_by_text(unguarded.REFUSAL)).to_be_visible()
-        tab = Tab(context, f"http://localhost:{port}/app?work=new")
+        tab = Tab(context, f"http://127.0.0.1:{port}/app?work=new")
         assert [len(drawn["cell"]) for drawn in tab.maps()] == [70, 70]
         tab.go("Data")
         for path in (tmp_path / "outside.h5ad", "../outside.h5ad", "link.h5ad"):

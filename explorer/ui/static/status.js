@@ -2,7 +2,8 @@
 function reloadOnReturn(text) {
   text.textContent = "The connection is lost. Waiting for the server…"
   const timer = setInterval(async () => {
-    if (await fetch("static/js/bokeh.min.js", {method: "HEAD", cache: "no-store"}).catch(() => null)) {
+    const answer = await fetch("static/js/bokeh.min.js", {method: "HEAD", cache: "no-store"}).catch(() => null)
+    if (answer?.ok) { // a proxy answers with an error while the server is away
       clearInterval(timer)
       location.reload()
     }
