@@ -23,10 +23,11 @@ _NARROWED = f"# Only some of the cells are in use. Save the list of them as {IN_
 _SEURAT_ASSAY = """\
 if ("in_sketch" %in% names(listed)) cells <- cells[listed$in_sketch == "TRUE"]
 
-assay <- c(intersect("RNA", Assays(object)), Assays(object))[1]
+assays <- SeuratObject::Assays(object)
+assay <- c(intersect("RNA", assays), assays)[1]
 DefaultAssay(object) <- assay
 if (!any(startsWith(Layers(object), "data"))) object <- NormalizeData(object)
-if ("sketch" %in% Assays(object)) object[["sketch"]] <- NULL
+if ("sketch" %in% assays) object[["sketch"]] <- NULL
 sketched <- as(object[[assay]], "Assay5")
 layers <- Layers(sketched, search = c("counts", "data"))
 sketched <- JoinLayers(suppressWarnings(subset(sketched, cells = cells, layers = layers)))

@@ -21,6 +21,7 @@ from tests.conftest import SAMPLE
 
 pytestmark = pytest.mark.servers
 
+NOTEBOOK = SAMPLE.parents[1] / "docs" / "scanpy.ipynb"
 CELLS = [
     "import holoviews\nholoviews.extension('bokeh', inline=True)  # as for the user's own charts\n"
     "import anndata, explorer\nadata = anndata.read_h5ad('pbmc3k.h5ad')\napp = explorer.show(adata)\napp",
@@ -180,3 +181,29 @@ def test_a_notebook_shows_the_app_and_gets_the_names_back(jupyter, folder, page,
         mine = pd.read_csv(folder / "obs.csv", index_col=0)["mine"].dropna()
         assert 0 < len(mine) < 2000 and mine.to_dict() == dict.fromkeys(named["cell_id"], "Mine")
         assert (folder / "link").read_text().partition("token=")[2] not in (folder / "log").read_text()
+
+
+def test_the_manuals_notebook_runs_and_draws_its_charts_without_the_internet(folder, page):
+    for path in (NOTEBOOK, SAMPLE):
+        (folder / path.parent.name).mkdir()
+        shutil.copy(path, folder / path.parent.name)
+    notebook = json.loads(NOTEBOOK.read_text("utf-8"))
+    assert not any(cell.get("outputs") for cell in notebook["cells"])
+    last = "print('agreement', explorer.bami(adata.obs['cell_type'], adata.obs['leiden_projected']) > 0.6)"
+    notebook["cells"].append(notebook["cells"][-1] | {"id": "last", "source": last})
+    (folder / "docs" / NOTEBOOK.name).write_text(json.dumps(notebook))
+    page.set_viewport_size({"width": 1400, "height": 4000})  # JupyterLab draws only the cells in view
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    with plain_lab(folder, page) as (base, _):
+        page.goto(f"{base}lab/tree/docs/{NOTEBOOK.name}")
+        expect(page.get_by_text("| Idle")).to_be_visible(timeout=60_000)
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.get_by_text("Run All Cells", exact=True).click()
+        outputs = page.locator(".jp-OutputArea-output")
+        ended = outputs.filter(has_text=re.compile("agreement|Traceback"))
+        expect(ended).to_be_visible(timeout=PATIENCE)  # scanpy's first UMAP compiles
+        assert ended.inner_text().strip() == "agreement True"
+        expect(outputs.locator(".bk-Figure")).to_have_count(2 + 8)
+        expect(outputs.locator("img")).to_have_count(2)
+        assert [url for url in requests if url.startswith("http") and not url.startswith(base)] == []

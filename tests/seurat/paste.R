@@ -1,5 +1,6 @@
 # In each folder named: opens the user's object, pastes the exported lines, and writes what R then sees.
 library(Seurat)
+Assays <- function(...) stop("Bioconductor has a function of this name too.")
 
 seen <- function() {
   source("open.R", local = TRUE)
