@@ -6,9 +6,7 @@ python -m benchmarks.clicks [CELLS [LAYOUT]] [--beside CHECKOUT]
 the page cache, and the app's own cache is empty at the first opening.
 """
 
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,6 +16,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.harness import whole_process
 from benchmarks.realistic import ATLAS_CELLS, realistic_path
 from benchmarks.stopwatch import app, painted
 from explorer.samplers.size import default_size
@@ -98,29 +97,22 @@ def in_app(path: Path, cells: int, home: str, checkout: Path) -> dict[str, float
     return figures
 
 
-def command(checkout: Path, home: str, *words: object) -> tuple[float, float]:
-    """The seconds and the peak gigabytes of a whole process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "explorer", *map(str, words), "--quiet"],
-        cwd=checkout,
-        env=os.environ | {"SKETCH_EXPLORER_HOME": home},
-        stdout=subprocess.DEVNULL,
-    )
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise RuntimeError(f"{words[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-
-
 def measure(path: Path, cells: int, checkout: Path) -> dict[str, float]:
     with tempfile.TemporaryDirectory(dir=path.parent) as home:
-        figures = in_app(path, cells, home, checkout)
-        size = cells // 10_000 * 1000 or cells // 10
-        found = command(checkout, home, "discover", path, "--size", size, "-o", Path(home, "found"))
-        return figures | {
-            f"`discover --size {size}` ({unit})": found[unit == "peak GB"] for unit in ("s", "peak GB")
-        }
+        figures, size = in_app(path, cells, home, checkout), cells // 10_000 * 1000 or cells // 10
+        words = [
+            sys.executable,
+            "-m",
+            "explorer",
+            "discover",
+            path,
+            "--size",
+            size,
+            "-o",
+            Path(home, "found"),
+        ]
+        seconds, peak = whole_process(words, home, checkout)
+    return figures | {f"`discover --size {size}` (s)": seconds, f"`discover --size {size}` (peak GB)": peak}
 
 
 def main() -> None:

@@ -1,7 +1,11 @@
 """Timing and reporting, shared by all benchmarks."""
 
+import os
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -18,6 +22,18 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
         result = work()
         best = min(best, time.perf_counter() - start)
     return best, result
+
+
+def whole_process(words: list[object], home: object = "", cwd: Path | None = None) -> tuple[float, float]:
+    """A command's seconds and peak gigabytes. `home` is the folder for our cache."""
+    start, environment = time.perf_counter(), os.environ | {"SKETCH_EXPLORER_HOME": str(home)}
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(list(map(str, words)), cwd=cwd, env=environment, stdout=log, stderr=log)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            log.seek(0)
+            raise RuntimeError(log.read()[-2000:])
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
 
 
 def report(

@@ -11,6 +11,7 @@ from explorer.export.figures import FORMATS, save_figure
 from explorer.export.indices import write_indices
 from explorer.export.outputs import AnyPath, checked_folder, inputs_of, writing_folder
 from explorer.export.tables import write_csv
+from explorer.plots.chart import load_libraries
 from explorer.plots.discovery import discovery_chart
 from explorer.runtime.progress import Progress, silent
 from explorer.study.selection import Selection
@@ -39,17 +40,19 @@ def write_discovery(
     """
     dataset = sketch.study.dataset
     checked_folder(folder, FILES, inputs_of(dataset))
-    sizes = sketch.sizes(progress).drop(columns=["vote_share", "confidence", "unfamiliar_cells"])
-    tables = {"clusters": sizes.merge(sketch.overview(progress).drop(columns=["cells", "share"]))}
-    focus = None
-    if sketch.has_markers(progress):
-        own, others = _focus(sketch, sizes, cluster, against, genes, progress)
-        focus, reference = sketch.select(own, others or None), " ".join(map(str, others)) or "rest"
-        tables["markers"] = sketch.markers(progress)
-        tables["contrast"] = focus.markers(progress).assign(group=own, reference=reference)
-    elif cluster is not None or against or genes:
-        raise InputError("Markers need expression and at least two clusters. Try a higher resolution.")
-    figure = discovery_chart(sketch, focus, progress)
+    with sketch.mapping(progress):
+        sizes = sketch.sizes(progress).drop(columns=["vote_share", "confidence", "unfamiliar_cells"])
+        tables = {"clusters": sizes.merge(sketch.overview(progress).drop(columns=["cells", "share"]))}
+        focus = None
+        if sketch.has_markers(progress):
+            own, others = _focus(sketch, sizes, cluster, against, genes, progress)
+            focus, reference = sketch.select(own, others or None), " ".join(map(str, others)) or "rest"
+            tables["markers"] = sketch.markers(progress)
+            tables["contrast"] = focus.markers(progress).assign(group=own, reference=reference)
+        elif cluster is not None or against or genes:
+            raise InputError("Markers need expression and at least two clusters. Try a higher resolution.")
+        load_libraries("mpl")
+        figure = discovery_chart(sketch, focus, progress)
     with writing_folder(folder, FILES, inputs_of(dataset)) as partial:
         progress("Writing the tables", 0)
         for name, table in tables.items():

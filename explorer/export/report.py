@@ -10,7 +10,7 @@ from explorer.export.code import snippets
 from explorer.export.figures import inline_svg
 from explorer.export.narrative import narrate
 from explorer.export.outputs import AnyPath, checked_file, inputs_of, writing
-from explorer.plots.chart import Chart
+from explorer.plots.chart import Chart, load_libraries
 from explorer.plots.curves import CurvesChart
 from explorer.plots.discovery import marker_dots
 from explorer.plots.populations import populations_chart
@@ -45,10 +45,13 @@ def write_report(
     dataset, names = sketch.study.dataset, sketch.names()
     checked_file(path, inputs_of(dataset))
     trials = None if trials is None or trials.empty else trials
-    numbers, found = compare(sketch, progress), Populations.find(sketch.study, 0, progress, samples)
+    with sketch.mapping(progress):
+        numbers, found = compare(sketch, progress), Populations.find(sketch.study, 0, progress, samples)
+        load_libraries("mpl")
+        maps = maps or comparison_chart(sketch, progress=progress)
     alone = sketch.using(shared_map=False)
     charts: dict[str, Chart | None] = {
-        "maps": maps or comparison_chart(sketch, progress=progress),
+        "maps": maps,
         "shares": SharesChart(numbers),
         "populations": populations_chart(found, alone, progress) if found else None,
         "clusters": cluster_chart(sketch, progress=progress),

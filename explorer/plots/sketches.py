@@ -198,7 +198,8 @@ def comparison_chart(
     steered = (side.settings.constraints for side in sketch.sides)
     subtitles = tuple(f"{text}\n{more}".strip() for text, more in zip(subtitles, steered, strict=True))
     sides = zip(sketch.sides, focus or (None, None), strict=False)
-    pictures = tuple(picture(side, colour or Colour(), own, progress) for side, own in sides)
+    with sketch.mapping(progress):
+        pictures = tuple(picture(side, colour or Colour(), own, progress) for side, own in sides)
     return MapChart(pictures, subtitles, name="sketches", axes=sketch.analysis.map_title)
 
 

@@ -9,13 +9,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from threadpoolctl import ThreadpoolController
 
+from explorer.errors import Stopped
 from explorer.runtime.library_caches import place_library_caches
 from explorer.runtime.progress import Progress, silent
 
@@ -109,6 +110,27 @@ def run_blocks(
 ) -> None:
     """`map_blocks` for functions that write their results in place."""
     deque(map_blocks(function, blocks, progress, step), maxlen=0)
+
+
+@contextmanager
+def meanwhile(*works: Callable[[Progress], object]) -> Iterator[None]:
+    """Give a head start to work that remembers its results. Whatever is not done at the end is stopped.
+
+    An error is dropped here, since it comes up again for whoever asks for that result.
+    """
+    over = threading.Event()
+
+    def progress(*_: object) -> None:
+        if over.is_set():
+            raise Stopped
+
+    with ThreadPoolExecutor(len(works), "meanwhile") as threads:
+        try:
+            for work in works:
+                threads.submit(copy_context().run, work, progress)
+            yield
+        finally:
+            over.set()
 
 
 def offload(function: Callable[..., R], *args: Any) -> R:

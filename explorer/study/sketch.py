@@ -1,6 +1,7 @@
 """A sketch, and all that follows from it: its measures, map, clusters, markers and labels for all cells."""
 
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from explorer.data.palette import palette
 from explorer.errors import InputError
 from explorer.io.contents import unused
 from explorer.measures.hausdorff import hausdorff
+from explorer.runtime.parallel import meanwhile
 from explorer.runtime.progress import Progress, silent
 from explorer.samplers.sketcher import Draw
 from explorer.study.annotation import Annotation
@@ -188,6 +190,11 @@ class Sketch:
         both = RowSet.of(np.concatenate([side.rows(progress) for side in self.sides]))
         mapped = replace(self, settings=SketchSettings.imported(both, self.sides[0].seed))
         return lay_out(mapped, self.rows(progress), progress, on_frame)
+
+    def mapping(self, progress: Progress) -> AbstractContextManager[None]:
+        """Within it, both sides' maps are drawn in the background. Each takes one core."""
+        self.study.prepare(progress)
+        return meanwhile(*(side.layout for side in self.sides))
 
     def clusters(self, progress: Progress = silent) -> Array:
         """Cluster numbers, from 0 for the largest."""

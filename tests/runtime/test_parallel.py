@@ -1,10 +1,11 @@
 import threading
+import time
 
 import pytest
 from threadpoolctl import threadpool_info
 
 from explorer.errors import Stopped
-from explorer.runtime.parallel import THREADS, map_blocks, serial_blas
+from explorer.runtime.parallel import THREADS, map_blocks, meanwhile, serial_blas
 
 
 def test_blocks_come_in_order_and_may_nest():
@@ -42,3 +43,20 @@ def test_overlapping_users_keep_blas_serial_until_the_last_leaves():
     assert threads().count(1) >= 2  # NumPy's and SciPy's
     second.__exit__(None, None, None)
     assert threads() == before
+
+
+def test_work_meanwhile_overlaps_and_is_stopped_at_the_end_whatever_fails():
+    started, steps = threading.Event(), []
+
+    def endless(progress):
+        started.set()
+        while len(steps) < 10_000:
+            progress("Working", 0)
+            steps.append(time.sleep(0.001))
+
+    with pytest.raises(KeyError), meanwhile(endless, lambda _: 1 / 0):
+        assert started.wait(60)
+        raise KeyError
+    taken = len(steps)
+    time.sleep(0.02)
+    assert len(steps) == taken < 10_000
