@@ -25,7 +25,6 @@ class Group(NamedTuple):
 
     members: Rows
     relatives: Rows  #: nearest first, unless it is joined from pieces
-    gap: float  #: how much more alike its cells are than as many of their nearest relatives, as a cosine
 
 
 def most_cells(weights: Array) -> float:
@@ -46,16 +45,25 @@ def membership(groups: list[Rows], cells: int) -> csr_array:
     return csr(np.ones(len(members), np.float32), members, np.cumsum([0, *map(len, groups)]), cells)
 
 
-def with_relatives(points: Points, groups: list[Rows], progress: Progress) -> list[Group]:
-    def of_some(span: tuple[int, int]) -> list[Group]:
+def gaps(points: Points, groups: list[Rows], progress: Progress) -> Array:
+    """How much more alike each group's cells are than as many of their nearest relatives, as a cosine."""
+
+    def of_some(span: tuple[int, int]) -> list[float]:
         some = groups[slice(*span)]
-        centres = unit_length(np.array([points[cells].sum(axis=0) for cells in some]))
-        return [
-            _group(points, cells, cells, row) for cells, row in zip(some, centres @ points.T, strict=True)
-        ]
+        sums = membership(some, len(points)) @ points
+        lengths = np.linalg.norm(sums, axis=1)
+        return list(map(_gap, some, unit_length(sums) @ points.T, lengths))
 
     parts = map_blocks(of_some, spans(len(groups), 128), progress, "Finding relatives")
-    return [group for part in parts for group in part]
+    return np.array([gap for part in parts for gap in part])
+
+
+def _gap(members: Rows, likeness: Array, length: float) -> float:
+    """From every cell's cosine with the sum of the members, and that sum's length."""
+    along = likeness[members].astype(np.float64) * length
+    inside = (along - 1) / np.sqrt(np.maximum(length**2 - 2 * along + 1, 1e-12))  # each against the others
+    likeness[members] = -np.inf
+    return float(inside.mean() - np.partition(likeness, -len(members))[-len(members) :].mean())
 
 
 def as_pieces(points: Points, pieces: list[Rows]) -> list[Group]:
@@ -69,9 +77,7 @@ def _group(points: Points, members: Rows, whole: Rows, likeness: Array) -> Group
     count = min(max(FEWEST_RELATIVES, 2 * len(members)), len(points) - len(whole))
     relatives = np.argpartition(-likeness, count - 1)[:count]
     relatives = relatives[np.argsort(-likeness[relatives], kind="stable")]
-    own = points[members]
-    inside = (unit_length(own.sum(axis=0) - own) * own).sum(axis=1).mean()  # each against the others
-    return Group(np.sort(members), relatives, float(inside - likeness[relatives[: len(members)]].mean()))
+    return Group(np.sort(members), relatives)
 
 
 def contrast(genes: Genes, group: Group) -> float:

@@ -39,5 +39,5 @@ def _sure_difference(genes: Genes, group: Group) -> Array:
 
 def joined(points: Points, pieces: list[Rows]) -> Group:
     """One group, with the relatives of each piece."""
-    members, relatives, gaps = zip(*as_pieces(points, pieces), strict=True)
-    return Group(np.unique(np.concatenate(members)), np.unique(np.concatenate(relatives)), gaps[0])
+    members, relatives = zip(*as_pieces(points, pieces), strict=True)
+    return Group(np.unique(np.concatenate(members)), np.unique(np.concatenate(relatives)))

@@ -11,7 +11,7 @@ from explorer.arrays import Array, Mask, Points, Rows
 from explorer.data.dataset import Dataset
 from explorer.geometry.nearest import nearest
 from explorer.rare.genes import Genes
-from explorer.rare.groups import best_apart, contrast, size_factor, small_groups, with_relatives
+from explorer.rare.groups import as_pieces, best_apart, contrast, gaps, size_factor, small_groups
 from explorer.rare.joining import pieces_together
 from explorer.rare.rarity import Directions, rare_first, score_rarity
 from explorer.rare.space import fit_space, unit_length
@@ -105,11 +105,11 @@ def _voters(place: Callable[[slice], Points], count: int, searched: Points, prog
 
 
 def _ranked(points: Points, weights: Array, genes: Genes | None, progress: Progress) -> list[Population]:
-    groups = with_relatives(points, small_groups(points, weights, progress), progress)
-    sizes = np.array([weights[group.members].sum() for group in groups])
-    strengths, factors = np.array([group.gap + 0.02 for group in groups]), size_factor(sizes, weights.sum())
+    small = small_groups(points, weights, progress)
+    sizes = np.array([weights[cells].sum() for cells in small])
+    strengths, factors = gaps(points, small, progress) + 0.02, size_factor(sizes, weights.sum())
     widest = np.argsort(-strengths * factors, kind="stable")[:COMPARED]
-    groups, strengths = [groups[at] for at in widest], strengths[widest]
+    groups, strengths = [as_pieces(points, [small[at]])[0] for at in widest], strengths[widest]
     evidence = strengths
     if genes is not None:
         strengths = strengths * list(

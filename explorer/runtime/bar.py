@@ -1,5 +1,6 @@
 """The progress bar of a call from Python: a widget in a notebook that has them, and otherwise text."""
 
+import sys
 import threading
 import warnings
 from typing import Any
@@ -9,6 +10,11 @@ DELAY_SECONDS = 2.0
 
 # A notebook without ipywidgets gets the bar as text, which is no cause for a warning.
 warnings.filterwarnings("ignore", "IProgress not found")
+
+
+def _is_watched() -> bool:
+    """In a terminal or a notebook. A log file would get every frame of the bar."""
+    return "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
 
 
 class Bar:
@@ -39,6 +45,8 @@ class Bar:
                     self._shown.set_description_str(step)
 
     def _open(self) -> None:
+        if not _is_watched():
+            return
         from tqdm.auto import tqdm
 
         layout = "{desc} {percentage:3.0f}%|{bar}|"

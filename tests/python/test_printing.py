@@ -1,5 +1,6 @@
 """What results and long calls show in a notebook."""
 
+import sys
 import time
 from types import SimpleNamespace
 
@@ -59,14 +60,20 @@ def test_a_call_shows_a_bar_once_it_is_long_even_if_it_reports_no_more(capsys, m
             time.sleep(0.02)
 
     monkeypatch.setattr(bar, "DELAY_SECONDS", 0.05)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     waiting(until_shown)
     assert "Done 100%" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
-    ("delay", "given"), [(60, {}), (0, {"progress": None}), (0, {"progress": lambda *_: None})]
+    ("delay", "terminal", "given"),
+    [(60, True, {}), (0, False, {}), (0, True, {"progress": None}), (0, True, {"progress": lambda *_: None})],
 )
-def test_a_short_call_or_one_with_its_own_progress_shows_nothing(delay, given, capsys, monkeypatch):
+def test_a_short_or_logged_call_or_one_with_its_own_progress_shows_nothing(
+    delay, terminal, given, capsys, monkeypatch
+):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setattr(bar, "DELAY_SECONDS", delay)
     waiting(lambda: time.sleep(0.3), **given)
     assert capsys.readouterr() == ("", "")

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cosine
 from sklearn.metrics import roc_auc_score
 
 from explorer.rare import space
 from explorer.rare.confirm import separation
-from explorer.rare.groups import Group
+from explorer.rare.groups import Group, gaps
+from explorer.rare.space import unit_length
 from explorer.rare.tree import nested_groups
 from explorer.runtime.progress import silent
 
@@ -46,7 +48,19 @@ def test_each_cell_is_scored_by_means_that_leave_it_out():
             np.sum((own - values[side & others].mean(axis=0)) ** 2) for side in (inside, ~inside)
         )
         scores.append(to_rest - to_group)
-    found = separation(csr_array(values), Group(np.arange(10), np.arange(10, 60), 0))
+    found = separation(csr_array(values), Group(np.arange(10), np.arange(10, 60)))
     assert 0.6 < found.auroc < 1
     assert found.auroc == pytest.approx(roc_auc_score(inside, scores))
     assert found.nearest_auroc == pytest.approx(roc_auc_score(inside[:25], scores[:25]))
+
+
+def test_a_groups_gap_follows_its_definition():
+    points = unit_length(np.random.default_rng(0).normal(1, 1, (60, 5)).astype(np.float32))
+    groups = [np.array([3, 9, 4, 50, 7]), np.arange(10, 22)]
+    for members, found in zip(groups, gaps(points, groups, silent), strict=True):
+        others = [points[members[members != cell]].mean(axis=0) for cell in members]
+        inside = np.mean([1 - cosine(*pair) for pair in zip(points[members], others, strict=True)])
+        outside = sorted(
+            1 - cosine(cell, points[members].mean(axis=0)) for cell in np.delete(points, members, 0)
+        )
+        assert found == pytest.approx(inside - np.mean(outside[-len(members) :]), abs=1e-5)
