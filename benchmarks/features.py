@@ -1,16 +1,15 @@
 """Each feature through the app (click to paint), the command line (whole process) and Python, and the script.
 
-python -m benchmarks.features CELLS_OR_H5AD ...
+python -m benchmarks.features CELLS_OR_H5AD ... [--no-script]
 
+A number of cells stands for the realistic atlas of that size; a file needs the gene CD3E and a column sex.
 Kernels are compiled and the script's libraries are warm. "Open" starts from an empty cache; the other rows
 have the coordinates cached or in memory, though the command line reads the file again each time.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -18,10 +17,12 @@ import numpy as np
 import psutil
 
 import explorer
-from benchmarks import inputs, script
-from benchmarks.harness import timed
+from benchmarks import script
+from benchmarks.harness import timed, whole_process
+from benchmarks.realistic import realistic_path
 from benchmarks.stopwatch import app, painted
 from explorer.samplers.size import default_size
+from explorer.ui.filters import GENE as GENE_FILTER
 
 OPEN = "Open, prepare and sketch"
 REOPEN = "The same again"
@@ -33,7 +34,15 @@ GENE = "Colour by a gene"
 TRANSFER = "Label all cells"
 H5AD = "Save the sketch as h5ad"
 REPORT = "Report"
-FEATURES = (OPEN, REOPEN, RESIZE, MAPS, MARKERS, CONTRAST, GENE, TRANSFER, H5AD, REPORT)
+FIND = "Find rare populations"
+BALANCED = "A `balanced` sketch"
+SPLIT = "Split the maps by a column"
+BY_SAMPLE = "Count populations by sample"
+FILTER = "Filter by a gene, prepare and sketch"
+FEATURES = (
+    OPEN, REOPEN, RESIZE, MAPS, GENE, SPLIT, FIND, MARKERS, CONTRAST, TRANSFER, BY_SAMPLE, H5AD, REPORT,
+    BALANCED, FILTER,
+)  # fmt: skip
 
 
 def in_app(path: Path, size: int, folder: str) -> dict[str, float]:
@@ -52,27 +61,29 @@ def in_app(path: Path, size: int, folder: str) -> dict[str, float]:
             RESIZE: resized["numbers"],
             MAPS: resized["settled"],
         }
-        tab.go("Discover")
+        times[GENE] = last(lambda: tab.type("Colour by genes", "CD3E"))
+        times[SPLIT] = last(lambda: tab.choose("Split by", "sex"))
+        tab.menu("Split by").select_option(index=0)
+        times[FIND] = last(lambda: tab.settle().go("Discover"))
         times[MARKERS] = last(lambda: tab.go("Clusters"))
         times[CONTRAST] = last(lambda: tab.pick("clusters", "1"))
-        times[GENE] = last(lambda: tab.pick("markers", tab.rows("markers")[0][0]))
         times[TRANSFER] = last(lambda: tab.go("All cells"))
+        times[BY_SAMPLE] = last(lambda: tab.go("By sample"))
         tab.go("Export")
-        return times | {H5AD: download("Sketch as h5ad"), REPORT: download("Report (HTML)")}
+        times |= {H5AD: download("Sketch as h5ad"), REPORT: download("Report (HTML)")}
+        tab.go("Compare")
+        times[BALANCED] = last(lambda: tab.choose("Right sampler", "Balanced"))
+        tab.choose("Right sampler", "Geometric").text("Filter cells").click()
+        tab.settle().choose("Filter by", GENE_FILTER).field("Gene").fill("CD3E")
+        times[FILTER] = last(lambda: tab.type("Above", 0))
+        return times
 
 
 def on_command_line(path: Path, size: int, folder: str) -> dict[str, float]:
     def run(command: str, *more: str) -> float:
-        words = [sys.executable, "-m", "explorer", command, str(path), *more]
-        start = time.perf_counter()
-        subprocess.run(
-            words,
-            cwd=folder,
-            env=os.environ | {"SKETCH_EXPLORER_HOME": folder},
-            capture_output=True,
-            check=True,
-        )
-        return time.perf_counter() - start
+        return whole_process([sys.executable, "-m", "explorer", command, path, *more], folder, Path(folder))[
+            0
+        ]
 
     sized = ("--size", str(size))
     return {
@@ -92,6 +103,9 @@ def on_command_line(path: Path, size: int, folder: str) -> dict[str, float]:
         ),
         TRANSFER: run("discover", *sized, "-o", "found"),
         H5AD: run("sketch", *sized, "-o", "a.h5ad"),
+        FIND: run("find", "-o", "rare"),
+        BALANCED: run("sketch", *sized, "--method", "balanced", "-o", "a.csv"),
+        FILTER: run("sketch", "--size", "2%", "--where", "CD3E>0", "-o", "a.csv"),
         REPORT: run("report", *sized, "-o", "a.html"),
     }
 
@@ -119,13 +133,16 @@ def in_python(path: Path, size: int, folder: str) -> dict[str, float]:
     times[MAPS] = times[RESIZE] + timed(lambda: [explorer.embed(points[rows]) for rows in both])[0]
     times[MARKERS], clusters = timed(ranked)
     times[TRANSFER] = timed(lambda: explorer.transfer(points, sketch.indices, clusters))[0]
+    times[FIND] = timed(lambda: explorer.rare_populations(dataset))[0]
+    times[BALANCED] = timed(lambda: explorer.sketch(dataset, size, "balanced").indices)[0]
+    times[FILTER] = timed(lambda: explorer.sketch(explorer.load(dataset, where=["CD3E>0"]), "2%").indices)[0]
     for feature, name in ((H5AD, "a.h5ad"), (REPORT, "a.html")):
         times[feature] = timed(lambda name=name: explorer.save(dataset, sketch, Path(folder, name)))[0]
     return times
 
 
 def by_script(path: Path, size: int, folder: str) -> dict[str, float]:
-    if 4 * path.stat().st_size > psutil.virtual_memory().total:
+    if 40 * explorer.load(path).stats.genes.sum() > psutil.virtual_memory().total:
         return {}  # it holds several copies of the matrix, and would be killed
     preparing, (data, points) = timed(lambda: script.prepare(path))
     sketching, rows = timed(lambda: script.geometric(points, size))
@@ -140,6 +157,9 @@ def by_script(path: Path, size: int, folder: str) -> dict[str, float]:
 def main(sources: list[str]) -> None:
     warnings.simplefilter("ignore")
     fronts = {"App": in_app, "Command": on_command_line, "Python": in_python, "Script": by_script}
+    if "--no-script" in sources:
+        sources.remove("--no-script")
+        del fronts["Script"]
 
     def measure(front, path):
         size = default_size(explorer.load(path).n_cells)
@@ -148,12 +168,12 @@ def main(sources: list[str]) -> None:
         print(front.__name__, path.name, times, file=sys.stderr, flush=True)
         return times
 
-    for front in (in_python, by_script):
-        measure(front, inputs.counts_path(10_000))
+    for front in {in_python, by_script} & {*fronts.values()}:
+        measure(front, realistic_path(10_000))
     for source in sources:
-        path = inputs.counts_path(int(source)) if source.isdecimal() else Path(source).absolute()
+        path = realistic_path(int(source)) if source.isdecimal() else Path(source).absolute()
         columns = [measure(front, path) for front in fronts.values()]
-        print(f"\n| {path.name}, seconds | {' | '.join(fronts)} |\n|---|---|---|---|---|")
+        print(f"\n| {path.name}, seconds | {' | '.join(fronts)} |\n|---{'|---' * len(fronts)}|")
         for feature in FEATURES:
             cells = [f"{column[feature]:.2f}" if feature in column else "" for column in columns]
             print(f"| {feature} | {' | '.join(cells)} |", flush=True)

@@ -14,6 +14,9 @@ WATCH = """() => {
     window.marks = {}
     for (const input of ["keydown", "pointerdown", "change"])
         document.addEventListener(input, () => { marks.input ??= performance.now() }, true)
+    document.addEventListener("input", event => {  // a menu's change does not leave its shadow root
+        if (event.composedPath()[0].tagName === "SELECT") marks.input ??= performance.now()
+    }, true)
     let waiting = false
     page.on_change(() => {
         if (waiting) return
