@@ -46,20 +46,21 @@ class Contrast:
             raise InputError(f"{len(names):,} groups are too many for one marker table. Merge some of them.")
         return cls(names, codes.astype(np.int32), _flags(names, reference))
 
-    def _sums(self, chunks: Iterable[Array], n_genes: int) -> Array:
+    def _sums(self, chunks: Iterable[Array], n_genes: int, shown: Mask) -> Array:
         """As quantities x groups x genes."""
         sums, negative = np.zeros((len(self.names), n_genes, _NEGATIVE)), np.zeros((len(self.names), n_genes))
-        halves = np.zeros(n_genes, np.uint32)
+        below = np.zeros(n_genes, np.uint32)
         for words in chunks:
-            _tally(words, self.codes, self.reference, halves, sums, negative)
+            _tally(words, self.codes, self.reference, shown, below, sums, negative)
         return np.stack([*np.moveaxis(sums, 2, 0), negative])
 
     def table(self, chunks: Iterable[Array], dataset: Dataset, progress: Progress) -> pd.DataFrame:
         """A row for each group and gene, from the chunks of `ranked_runs`. A group's best gene is first."""
-        sums = self._sums(chunks, len(dataset.feature_names))
         sizes = np.bincount(self.codes + 1)[1:]
-        pooled, pooled_size = sums[:, self.reference].sum(axis=1), sizes[self.reference].sum()
-        shown = np.flatnonzero(pooled_size > sizes * self.reference)
+        pooled_size = sizes[self.reference].sum()
+        has_others = pooled_size > sizes * self.reference
+        sums = self._sums(chunks, len(dataset.feature_names), has_others)
+        pooled, shown = sums[:, self.reference].sum(axis=1), np.flatnonzero(has_others)
         names, scaled = dataset.feature_names, scaled_features(dataset)
         kinds = np.cumsum([dataset.n_genes, *(len(group.names) for group in dataset.extras)])[:-1]
         columns = np.empty((len(STATISTICS), len(shown), len(names)))
@@ -130,8 +131,13 @@ def log2_fold_change(mean: Array, reference_mean: Array, cells: Sequence[int], s
 
 
 @kernel
-def _tally(words: Array, codes: Array, reference: Mask, halves: Array, sums: Array, negative: Array) -> None:
-    """Add a chunk of runs. `halves` counts a gene's reference values twice if lower, and once if equal."""
+def _tally(
+    words: Array, codes: Array, reference: Mask, shown: Mask, below: Array, sums: Array, negative: Array
+) -> None:
+    """Add a chunk of runs. `below` counts each gene's reference values so far.
+
+    A tie is half a win, so half of `below` is taken before the runs of one value are counted, and half after.
+    """
     low = 0
     while low < len(words):
         bits, high = number_at(words, low), low
@@ -140,21 +146,19 @@ def _tally(words: Array, codes: Array, reference: Mask, halves: Array, sums: Arr
         value = np.float64(value_of(bits))
         for step in range(3):
             at = low
-            while at < high:
-                group, stop = codes[number_at(words, at + 2)], end_of(words, at)
-                genes, at = words[at + HEAD : stop], stop
-                if step != 1 and group >= 0 and reference[group]:
-                    for entry in range(len(genes)):
-                        halves[genes[entry]] += 1
-                elif step == 1 and group >= 0:
-                    own = sums[group]
-                    for entry in range(len(genes)):
-                        gene = genes[entry]
-                        wins = halves[gene] * 0.5
-                        own[gene, _ENTRIES] += 1
-                        own[gene, _SUM] += value
-                        own[gene, _SQUARES] += value * value
-                        own[gene, _WINS] += wins
-                    for entry in range(len(genes) if value < 0 else 0):
-                        negative[group, genes[entry]] += 1
+            while at < high:  # with no slices, which would cost more than a short run
+                group, first, at = codes[number_at(words, at + 2)], np.uint64(at + HEAD), end_of(words, at)
+                if group < 0:
+                    continue
+                own, counted = np.uint32(group), np.uint32(reference[group])
+                for entry in range(first, np.uint64(at) if step == 1 else first):
+                    gene = words[entry]
+                    sums[own, gene, _ENTRIES] += 1
+                    sums[own, gene, _SUM] += value
+                    sums[own, gene, _SQUARES] += value * value
+                    below[gene] += counted
+                    if value < 0:
+                        negative[own, gene] += 1
+                for entry in range(first, np.uint64(at) if step != 1 and shown[own] else first):
+                    sums[own, words[entry], _WINS] += below[words[entry]] * 0.5
         low = high

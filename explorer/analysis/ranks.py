@@ -17,7 +17,7 @@ from scipy.sparse import csr_array, hstack
 from explorer.arrays import Array, Rows
 from explorer.data.dataset import Dataset
 from explorer.data.expression import BLOCK_ROWS, Expression
-from explorer.data.normalise import log_normalised
+from explorer.data.normalise import log_normalised, log_value, size_factors
 from explorer.errors import InputError
 from explorer.io.stored import ScratchArray
 from explorer.runtime.parallel import kernel, map_blocks, spans
@@ -27,7 +27,7 @@ from explorer.runtime.progress import Progress
 HELD_BYTES = 1 << 29
 
 #: Runs are sorted in chunks of at least this many words, and in at most this many chunks.
-CHUNK_WORDS = 1 << 21
+CHUNK_WORDS = 1 << 22
 MAX_CHUNKS = 256
 
 #: The words of a run before its genes.
@@ -61,11 +61,13 @@ def ranked_runs(dataset: Dataset, rows: Rows, progress: Progress) -> Iterator[Ar
 
     def read(span: tuple[int, int]) -> tuple[Array, Array]:
         cells = order[slice(*span)]
-        block = normalised_rows(dataset, rows[cells])
+        if dataset.extras or dataset.scale in ("logged", "scaled"):
+            block, factors = normalised_rows(dataset, rows[cells]), np.empty(0, np.float32)
+        else:  # it is quicker to take one logarithm for each run
+            factors = size_factors(block := expression_of(dataset).take(rows[cells]))
         words = np.empty(block.nnz * (1 + HEAD), word)  # of which few are ever touched
-        return _in_order(
-            words[: _group(block.indptr, block.indices, block.data.view(np.int32), cells, words)]
-        )
+        used = _group(block.indptr, block.indices, block.data.view(np.int32), factors, cells, words)
+        return _in_order(words[:used])
 
     shelf = _Shelf()
     for block in map_blocks(read, spans(len(rows), BLOCK_ROWS), progress, "Reading genes"):
@@ -142,8 +144,11 @@ def value_of(ordered: int) -> np.float32:
 
 
 @kernel
-def _group(indptr: Array, genes: Array, bits: Array, cells: Array, words: Array) -> int:
-    """Write each cell's runs, and return the number of words. A hash table finds the run of a value."""
+def _group(indptr: Array, genes: Array, bits: Array, factors: Array, cells: Array, words: Array) -> int:
+    """Write each cell's runs, and return the number of words. A hash table finds the run of a value.
+
+    Values are log-normalised by `factors`, if there are any.
+    """
     longest = np.diff(indptr).max()
     shift = 32 - max(10, int(np.log2(2 * longest + 1)) + 1)
     last = np.uint32((1 << 32 - shift) - 1)
@@ -161,8 +166,10 @@ def _group(indptr: Array, genes: Array, bits: Array, cells: Array, words: Array)
             sizes[slot] += 1
             slots[entry] = slot
         for slot in used[:runs]:
-            value, size = np.int64(values[slot]), sizes[slot]
-            ordered = (value ^ ((value >> 31) & (_SIGN - 1))) + _SIGN
+            value, size = values[slot], sizes[slot]
+            if len(factors):
+                value = np.float32(log_value(np.int32(value).view(np.float32), factors[row])).view(np.int32)
+            ordered = np.int64(value ^ ((value >> 31) & (_SIGN - 1))) + _SIGN
             words[done], words[done + 1] = ordered >> 16, ordered & 0xFFFF
             words[done + 2], words[done + 3], words[done + 4] = cell >> 16, cell & 0xFFFF, size
             sizes[slot] = done + HEAD  # from here on, where its next gene goes
@@ -189,10 +196,11 @@ def _keys(words: Array) -> Array:
 def _rearrange(words: Array, keys: Array, ordered: Array) -> Array:
     starts, done = np.empty(len(keys), np.int64), 0
     for place, key in enumerate(keys):
-        run, target = words[np.uint32(key) :], ordered[done:]
-        for at in range(end_of(run, 0)):
-            target[at] = run[at]
-        starts[place], done = done, done + end_of(run, 0)
+        start = int(np.uint32(key))
+        size = end_of(words, start) - start
+        for at in range(size):
+            ordered[np.uint64(done + at)] = words[np.uint64(start + at)]
+        starts[place], done = done, done + size
     return starts
 
 

@@ -76,6 +76,11 @@ def _row_sums(values: Array, starts: Array, squared: bool) -> Array:
 
 
 @kernel
+def log_value(value: np.float32, factor: np.float32) -> np.float32:
+    return np.log1p(value * factor)
+
+
+@kernel
 def log_values(values: Array, starts: Array, factors: Array) -> Array:
     """log1p(value x its row's factor). Counts repeat within a cell, so each small one is logged once."""
     logged = np.empty(len(values), np.float32)
@@ -86,6 +91,6 @@ def log_values(values: Array, starts: Array, factors: Array) -> Array:
             value = values[entry]
             slot = np.int64(min(np.float32(1e9), value)) & 63
             if seen[slot] != value:
-                seen[slot], result[slot] = value, np.log1p(value * factors[row])
+                seen[slot], result[slot] = value, log_value(value, factors[row])
             logged[entry] = result[slot]
     return logged

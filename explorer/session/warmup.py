@@ -4,17 +4,21 @@ import contextlib
 import threading
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numba.core import event
 
 from explorer.analysis.cluster import cluster
 from explorer.analysis.umap_layout import warm_umap
+from explorer.data.dataset import Dataset, Source
+from explorer.data.expression import MatrixExpression
+from explorer.io.matrices import in_memory
 from explorer.runtime.parallel import offload, offloader
 from explorer.runtime.progress import Progress
 from explorer.runtime.workers import WORKERS
+from explorer.workflows.discovery.expression import SketchExpression
 
 UMAP_STEP = "Starting UMAP, which compiles for some seconds after an install"
 
@@ -53,13 +57,23 @@ class Warmup(event.Listener):
         umap.start()
         umap.join(0.5)  # by now it has taken a worker
         _in_worker(cluster, np.random.default_rng(0).standard_normal((200, 5), dtype=np.float32))
-        import_module("scipy.stats")
+        _warm_markers()
 
     def _warm_umap(self) -> None:
         try:
             _in_worker(offload, warm_umap)
         finally:
             self._umap.set()
+
+
+def _warm_markers() -> None:
+    """Load SciPy's tests, and the kernels that colouring by a gene and ranking markers need."""
+    counts = MatrixExpression(in_memory(np.eye(4, dtype=np.float32)), 4)
+    cells, rows = pd.RangeIndex(4), np.arange(4)
+    dataset = Dataset(Source(""), cells, cells, pd.DataFrame(index=cells), np.ones(4, bool), counts)
+    with contextlib.suppress(RuntimeError):  # the process is exiting
+        expression = SketchExpression.read(dataset, rows)
+        expression.values(0), expression.markers(rows % 2)
 
 
 def _in_worker(function: Callable[..., object], *args: Any) -> None:
