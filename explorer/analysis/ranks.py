@@ -69,7 +69,7 @@ def ranked_runs(dataset: Dataset, rows: Rows, progress: Progress) -> Iterator[Ar
         used = _group(block.indptr, block.indices, block.data.view(np.int32), factors, cells, words)
         return _in_order(words[:used])
 
-    shelf = _Shelf()
+    shelf = _Shelf(min(HELD_BYTES, 4 * (1 + HEAD) * len(rows) * len(dataset.feature_names)))
     for block in map_blocks(read, spans(len(rows), BLOCK_ROWS), progress, "Reading genes"):
         shelf.add(*block)
     return map_blocks(shelf.chunk, shelf.chunks(), progress, "Ranking genes")
@@ -92,8 +92,8 @@ class _Shelf:
     A range begins and ends at a bin, which is a value's first word.
     """
 
-    def __init__(self) -> None:
-        self._words, self._sizes = ScratchArray(HELD_BYTES), np.zeros(1 << 16, np.int64)
+    def __init__(self, held: int) -> None:
+        self._words, self._sizes = ScratchArray(held), np.zeros(1 << 16, np.int64)
         self._bins: list[Array] = []
         self._starts: list[Array] = []
 

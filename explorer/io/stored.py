@@ -88,7 +88,8 @@ class ScratchArray(StoredArray):
     """
 
     def __init__(self, held: int) -> None:
-        self.shape, self._held, self._lock = (0,), held, threading.Lock()
+        self.shape, self._lock = (0,), threading.Lock()
+        self._free = np.empty(held, np.uint8)  # in one piece, which the system then gets back whole
         self._starts, self._pieces = [0], list[Array | int]()  # values, or where they begin in the file
 
     @cached_property
@@ -100,8 +101,10 @@ class ScratchArray(StoredArray):
     def append(self, values: Array) -> None:
         """All appending comes before any reading."""
         piece: Array | int = values
-        self._held -= values.nbytes
-        if self._held < 0:
+        if values.nbytes <= len(self._free):
+            room, self._free = np.split(self._free, [values.nbytes])
+            (piece := room.view(values.dtype))[:] = values
+        else:
             with suppress(OSError):
                 offset = self._file.tell()
                 if self._file.write(np.ascontiguousarray(values).data) == values.nbytes:
