@@ -69,7 +69,9 @@ def ranked_runs(dataset: Dataset, rows: Rows, progress: Progress) -> Iterator[Ar
         used = _group(block.indptr, block.indices, block.data.view(np.int32), factors, cells, words)
         return _in_order(words[:used])
 
-    shelf = _Shelf(min(HELD_BYTES, 4 * (1 + HEAD) * len(rows) * len(dataset.feature_names)))
+    genes = dataset.stats.genes[rows].sum(dtype=np.int64) if dataset.stats else len(rows) * dataset.n_genes
+    entries = int(genes) + len(rows) * (len(dataset.feature_names) - dataset.n_genes)
+    shelf = _Shelf(min(HELD_BYTES, entries * (1 + HEAD) * word().nbytes))
     for block in map_blocks(read, spans(len(rows), BLOCK_ROWS), progress, "Reading genes"):
         shelf.add(*block)
     return map_blocks(shelf.chunk, shelf.chunks(), progress, "Ranking genes")

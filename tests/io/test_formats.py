@@ -254,6 +254,7 @@ def test_limits_refuse(limit, value, names, tmp_path, monkeypatch):
         ("notes.txt", b"Some words.\nAnd a few more words here.\nBye\n", "table"),
         ("barcodes.tsv", b"AAAC-1\nAAAG-1\n", "one of the three files"),
     ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,  # gzip writes the time into its bytes
 )
 def test_other_files_are_recognised(name, content, message, tmp_path):
     (tmp_path / name).write_bytes(content)
