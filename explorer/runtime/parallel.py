@@ -58,14 +58,18 @@ def spans(count: int, size: int) -> list[tuple[int, int]]:
 def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is controlled too)
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS on one thread, where its sums have a fixed order. Safe to nest and to overlap."""
     with _blas_lock:
-        _blas_users.append(_blas_users[0] if _blas_users else _blas().limit(limits=1, user_api="blas"))
+        if not _blas_users:
+            _blas_users.append(_blas().limit(limits=1, user_api="blas"))
+            _give_up_blas()
+        else:
+            _blas_users.append(_blas_users[0])
     try:
         yield
     finally:
@@ -73,6 +77,13 @@ def serial_blas() -> Iterator[None]:
             limit = _blas_users.pop()
             if not _blas_users:
                 limit.restore_original_limits()
+                _give_up_blas()
+
+
+def _give_up_blas() -> None:
+    """Once a thread has set a limit, threadpoolctl 3.8 ignores all others until that one leaves a `with`."""
+    with _blas().limit(limits=None):
+        pass
 
 
 @contextmanager

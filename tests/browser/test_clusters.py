@@ -1,9 +1,11 @@
 """Each step of Discover's Clusters, on the dendritic cells of the sample."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_clustering_a_sketch_finds_dendritic_cells(tab, pbmc, tmp_path):
     tab.choose("Space", "hvg (computed)")
     tab.go("Discover").go("Clusters").go("Genes").type("Genes of a family", "cd14, CD68")

@@ -1,5 +1,6 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from threadpoolctl import threadpool_info
@@ -60,3 +61,18 @@ def test_work_meanwhile_overlaps_and_is_stopped_at_the_end_whatever_fails():
     taken = len(steps)
     time.sleep(0.02)
     assert len(steps) == taken < 10_000
+
+
+def test_any_thread_can_make_blas_serial_while_an_earlier_one_lives_on():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def within():
+        with serial_blas():
+            return threads()
+
+    within()  # loads SciPy's BLAS
+    before = threads()
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        assert [job.submit(within).result() for job in (first, second, first)] == [{1}] * 3
+        assert threads() == before
