@@ -130,6 +130,7 @@ def test_unlabelled_cells_take_no_part(counts):
     pd.testing.assert_frame_equal(with_gaps, markers(dataset, labelled, groups[labelled]))
 
 
+@pytest.mark.slow
 def test_a_file_larger_than_the_memory_budget_gives_the_same_table(tmp_path, monkeypatch):
     simulate(40_000, 300, depth=700).write_h5ad(tmp_path / "cells.h5ad")
     dataset = load(tmp_path / "cells.h5ad")

@@ -26,6 +26,7 @@ def test_a_downloaded_map_is_what_the_page_showed(tab, tmp_path):
         assert texts_of(svg).count(name) == 1 + sum(name in one["names"] for one in maps)  # and in the legend
 
 
+@pytest.mark.slow
 def test_a_zoom_reaches_the_file_outlasts_a_reload_and_resets(tab, tmp_path):
     whole = tab.maps()[1]
     for _ in range(3):
@@ -67,6 +68,7 @@ def test_hover_names_a_cell_and_its_type(tab):
     expect(tab.page.locator(".bk-Tooltip:visible")).to_contain_text("Platelet")
 
 
+@pytest.mark.slow
 def test_a_missed_type_is_marked_on_the_shared_map_and_a_zoom_ends_with_its_map(tab, pbmc):
     tab.type("Cells or %", 100).pick("composition", "Platelet")
     expect(tab.text("This sketch has no Platelet. Tick")).to_have_count(1)
@@ -82,6 +84,7 @@ def test_a_missed_type_is_marked_on_the_shared_map_and_a_zoom_ends_with_its_map(
     expect(tab.page.locator(".bk-Tooltip:visible").last).to_contain_text("Platelet, not in the sketch")
 
 
+@pytest.mark.slow
 def test_curves_can_be_hovered_clicked_and_downloaded(tab, tmp_path):
     tab.go("Benchmark").type("Sizes", "100, 200").type("Trials", 2).press("Run")
     tab.tick("Samplers", "Uniform").press("Run")  # fewer bands than are drawn

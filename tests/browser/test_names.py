@@ -15,6 +15,7 @@ def promised(tab):
     return int(re.search(r"\d+", tab.text("cells of the whole data set").inner_text())[0])
 
 
+@pytest.mark.slow
 def test_the_list_of_names_is_edited_and_the_download_matches_it(tab, tmp_path):
     cells = promised(tab.go("Discover").go("Clusters").pick("clusters", "5"))
     tab.type("Name the group", "<b>DC").pick("clusters", "6", add=True)

@@ -13,6 +13,7 @@ from tests.made import blobs
 from tests.plots.examples import texts_of
 
 
+@pytest.mark.slow
 def test_data_tab(tab, tmp_path):
     data = blobs(tmp_path / "mine.h5ad")
     (tmp_path / "cut.h5ad").write_bytes((tmp_path / "mine.h5ad").read_bytes()[:3000])
@@ -68,6 +69,7 @@ def test_benchmark_opens_on_advice_that_a_button_applies(tab, pbmc, tmp_path):
     assert pbmc.obs["cell_type"][cells].value_counts().min() >= 10
 
 
+@pytest.mark.slow
 def test_benchmark_point_opens_in_compare(tab, pbmc, pbmc_points):
     tab.go("Benchmark").type("Sizes", "2%, 200").type("Trials", 2).press("Run")
     assert len(tab.rows("trials")) == 8
@@ -77,6 +79,7 @@ def test_benchmark_point_opens_in_compare(tab, pbmc, pbmc_points):
     assert sorted(tab.settle().maps()[1]["cell"]) == sorted(pbmc.obs_names[rows])
 
 
+@pytest.mark.slow
 def test_controls_have_names_and_work_by_keyboard(tab):
     tab.page.get_by_role("slider", name="Sketch size").press("ArrowLeft")
     assert len(tab.settle().maps()[0]["cell"]) == 405  # from the stop nearest 18.5% down to 15%

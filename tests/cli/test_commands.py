@@ -187,6 +187,7 @@ def test_report_with_curves(run):
 
 
 @pytest.mark.filterwarnings("ignore:.* names are not unique")
+@pytest.mark.slow
 def test_every_public_file_can_be_exported(run, public_data):
     expected = json.loads((public_data / "formats/expected.json").read_text())
     for name in (name for name, facts in expected.items() if "refused" not in facts):

@@ -63,6 +63,7 @@ def assert_tidy(chart, size, folder, monkeypatch):
 @pytest.mark.parametrize("width", [3.46, 7.09])
 @pytest.mark.parametrize("names", [AWKWARD[:3], MANY], ids=["3", "55"])
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_text_stays_on_the_page_and_clear_of_the_data(kind, names, width, tmp_path, monkeypatch):
     assert_tidy(chart_of(kind, names), (width, None), tmp_path, monkeypatch)
 

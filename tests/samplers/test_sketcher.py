@@ -85,6 +85,7 @@ def test_renaming_levels_changes_nothing():
     assert np.array_equal(*sketches)
 
 
+@pytest.mark.slow
 def test_the_number_of_threads_changes_nothing():
     def output(threads):
         variables = os.environ | dict.fromkeys(["NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS"], threads)

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import explorer
+from explorer.analysis.contrast import STATISTICS
 from explorer.cli import main
 from explorer.data.dataset import Cutoffs
 from explorer.rare.candidate import Candidate
@@ -39,7 +40,7 @@ def finder(monkeypatch):
             if len(rows := np.intersect1d(rows, used)):
                 relatives, table = (
                     np.setdiff1d(used, rows)[-50:],
-                    pd.DataFrame(columns=["gene", "gene_position"]),
+                    pd.DataFrame(columns=["gene", *STATISTICS, "gene_position"]),
                 )
                 if dataset.expression is not None:
                     sides = ["own"] * len(rows) + ["near"] * len(relatives)

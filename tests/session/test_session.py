@@ -110,6 +110,7 @@ def odd(kind):
     "kind",
     ["ten cells", "identical", "one type", "no labels", "missing labels", "a level a cell", "coordinates"],
 )
+@pytest.mark.slow
 def test_odd_data_shows_in_every_tab(new_tab, kind):
     from explorer.ui.discover.tab import STEPS
     from explorer.ui.page import TABS, Page

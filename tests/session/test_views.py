@@ -45,6 +45,7 @@ def content(viewable):
 
 
 @pytest.mark.parametrize("exhaustive", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_no_view_is_ever_out_of_date(tab, page, path, exhaustive):
     """Redrawing everything changes nothing, so each view has subscribed to all that it shows."""
     rng, discover, questions = random.Random(0), tab.discover, tab.discover.questions

@@ -59,6 +59,7 @@ def local(dataset, recipe, n_components=None, **settings):
         ("by_gene.h5ad", "l2"),
     ],
 )
+@pytest.mark.slow
 def test_the_sketch_is_the_local_one(client, folder, name, recipe):
     dataset = load(folder / name).narrowed(np.arange(300, 18_000))
     sketch = sketch_distributed(dataset, "2%", client.scheduler.address, recipe, 10, seed=4)
