@@ -1,5 +1,6 @@
 """The one pass over a matrix on opening: each cell's depth, and what kind of values it holds."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -50,7 +51,7 @@ def log_base(contents: Contents) -> float | None:
     """The base that scanpy's log1p recorded for the logged matrices. None is the natural logarithm."""
     record = contents.uns.get("log1p")
     base = record.get("base") if isinstance(record, Mapping) else None
-    if not isinstance(base, Real) or not 1 < float(base) < np.inf or np.isclose(float(base), np.e):
+    if not isinstance(base, Real) or not 1 < float(base) < np.inf or np.isclose(float(base), math.e):
         return None
     return float(base)
 
