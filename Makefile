@@ -1,5 +1,6 @@
-# `make run` and `make test` set themselves up: they need only Python 3.11 or newer.
-PYTHON ?= python3
+# `make run` and `make test` set themselves up: they need only the Python that .python-version names.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
 EXTRAS ?= test,lint
 WORKERS ?= 2
@@ -7,7 +8,7 @@ RSCRIPT ?= Rscript
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses=$(WORKERS) --dist=loadgroup --no-loadscope-reorder
 
-.PHONY: run test test-slow test-all test-seurat test-servers test-lowest lint screenshots bench-setup r-files
+.PHONY: run test test-slow test-all test-seurat test-servers lint screenshots bench-setup r-files
 
 run: $(VENV)/.app
 	$(BIN)/sketch-explorer serve $(ARGS)
@@ -30,23 +31,15 @@ test-seurat: $(VENV)/.test
 	fi; \
 	$(BIN)/python -m pytest tests/seurat $(ARGS)
 
-# Behind nginx, in JupyterLab and below JupyterHub. On Debian it installs them.
+# Behind nginx, in JupyterLab and below JupyterHub, whose proxy needs Node.js. On Debian it installs them.
 test-servers: $(BIN)/uv
-	test -x /usr/sbin/nginx && command -v configurable-http-proxy && command -v chromium || \
+	test -x /usr/sbin/nginx && command -v chromium || \
 		$(shell [ "$$(id -u)" = 0 ] || echo sudo) sh -c 'apt-get update -qq && \
-		apt-get install -y -qq --no-install-recommends nginx-light openssl node-configurable-http-proxy chromium'
+		apt-get install -y -qq --no-install-recommends nginx-light openssl chromium'
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-servers
 	$(BIN)/uv pip install --quiet --python .venv-servers --editable ".[test,jupyter]" jupyterlab jupyterhub
-	NODE_PATH=/usr/share/nodejs .venv-servers/bin/python -m pytest tests/browser -m servers $(ARGS)
-
-# The server and the app's main job, on the lowest versions that pyproject.toml allows. It needs Python 3.11.
-test-lowest: $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
-	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable .
-	$(BIN)/uv pip install --quiet --python .venv-lowest hypothesis playwright pytest pytest-timeout pytest-xdist
-	command -v chromium || .venv-lowest/bin/playwright install chromium
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/python -m pytest -m "not servers" $(ARGS) \
-		-W ignore::DeprecationWarning $(patsubst %,tests/browser/test_%.py,addresses guards notebook main_job)
+	npm install --silent --global --prefix .venv-servers configurable-http-proxy
+	PATH="$(CURDIR)/.venv-servers/bin:$$PATH" .venv-servers/bin/python -m pytest tests/browser -m servers $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -78,16 +71,17 @@ test-browsers: $(VENV)/.test
 # The command line and the server on Windows' Python and wheels, under Wine.
 test-windows: $(VENV)/.test $(BIN)/uv
 	command -v wine || $(APT) wine wine64
-	test -d $(WINDOWS)/python || $(CONDA) --prefix $(WINDOWS)/python --platform win-64 python=3.11 vcomp14
+	test -d $(WINDOWS)/python || $(CONDA) --prefix $(WINDOWS)/python --platform win-64 python=$(VERSION) vcomp14
 	test -d $(WINDOWS)/powershell || $(CONDA) --prefix $(WINDOWS)/powershell powershell
 	$(BIN)/uv pip install --quiet --target $(WINDOWS)/python/Lib/site-packages --only-binary :all: \
-		--python-platform x86_64-pc-windows-msvc --python-version 3.11 --requirements pyproject.toml
+		--python-platform x86_64-pc-windows-msvc --python-version $(VERSION) --requirements pyproject.toml
 	WINDOWS=$(WINDOWS) $(BIN)/python -m pytest tests/laptops -m windows $(ARGS)
 
 bench-setup: $(VENV)/.test
 	$(BIN)/python -m pip install --quiet --editable ".[bench,scanorama]"
 
 $(BIN)/python:
+	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) is needed: see docs/install.md."; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(BIN)/uv: | $(BIN)/python

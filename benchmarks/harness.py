@@ -6,15 +6,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
 
 PBMC_CELLS = 68_579
 BRAIN_CELLS = 665_858
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The best of `repeats` wall-clock times in seconds, and the last result."""
     best = float("inf")
     for _ in range(repeats):

@@ -4,6 +4,7 @@ The functions behind the public names take a `Dataset` or an array, and are sile
 """
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
@@ -27,7 +28,7 @@ _NOTES = {
 
 def public(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function` as users call it. What it does with an argument follows from the parameter's name."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     first = next(iter(signature.parameters))
 
     @wraps(function)
@@ -46,6 +47,7 @@ def public(function: Callable[..., Any]) -> Callable[..., Any]:
             _open(given, first, progress)
             return function(*bound.args, **bound.kwargs)
 
+    call.__signature__ = signature  # type: ignore[attr-defined]
     if first in _NOTES:
         call.__doc__ = f"{inspect.getdoc(function)}\n\n{_NOTES[first]}"
     return call

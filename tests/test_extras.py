@@ -15,12 +15,12 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 @pytest.mark.parametrize(
     ("system", "machine", "python", "has_wheel"),
     [
-        ("linux", "x86_64", "3.11", True),
+        ("linux", "x86_64", "3.14", True),
         ("linux", "aarch64", "3.14", True),
-        ("darwin", "arm64", "3.13", True),
-        ("darwin", "x86_64", "3.11", True),
-        ("win32", "AMD64", "3.11", False),
-        ("linux", "ppc64le", "3.11", False),
+        ("darwin", "arm64", "3.14", True),
+        ("darwin", "x86_64", "3.14", True),
+        ("win32", "AMD64", "3.14", False),
+        ("linux", "ppc64le", "3.14", False),
         ("darwin", "arm64", "3.15", False),
     ],
 )

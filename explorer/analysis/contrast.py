@@ -34,7 +34,7 @@ class Contrast:
     reference: Mask  #: one flag a group
 
     @classmethod
-    def of(cls, groups: Any, reference: Any, n_cells: int, n_genes: int) -> "Contrast":
+    def of(cls, groups: Any, reference: Any, n_cells: int, n_genes: int) -> Contrast:
         """From a label for each cell, and the label or labels to compare with (None for all)."""
         codes, names = coded(groups, n_cells)
         if len(names) < 2:

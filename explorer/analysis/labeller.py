@@ -35,7 +35,7 @@ class Labeller:
     vote: float
 
     @classmethod
-    def fit(cls, sketch: Points, codes: Array, neighbours: Array) -> "Labeller":
+    def fit(cls, sketch: Points, codes: Array, neighbours: Array) -> Labeller:
         """`neighbours` are the positions of each sketch cell's nearest others."""
         centre = sketch.mean(axis=0, dtype=np.float64)
         lengths = np.linalg.norm(sketch - centre, axis=1, keepdims=True)

@@ -1,13 +1,13 @@
 """Welch's t-test and the Benjamini-Hochberg correction, for many genes at once."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from explorer.arrays import Array
 
-Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+type Alternative = Literal["two-sided", "greater", "less"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Moments:
     variance: Array
 
     @classmethod
-    def of_sums(cls, count: int, total: Array, squares: Array) -> "Moments":
+    def of_sums(cls, count: int, total: Array, squares: Array) -> Moments:
         mean = total / count
         return cls(count, mean, np.maximum(squares - total * mean, 0) / (count - 1 if count > 1 else np.nan))
 

@@ -5,13 +5,11 @@ Ctrl-C keeps what is done.
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from explorer.cli import flags
 from explorer.cli.terminal import Reporter, print_table, printable
 from explorer.errors import InputError
-
-T = TypeVar("T")
 
 _HEADINGS = {"hausdorff": "Hausdorff", "rare_cells": "Rare cells", "types_recovered": "Types", "bami": "BAMI"}
 
@@ -91,7 +89,7 @@ def method_options(methods: list[str], given: list[str]) -> dict[str, dict[str, 
     return chosen
 
 
-def _keeping(results: Iterator[T], write: Callable[[list[T]], None]) -> None:
+def _keeping[T](results: Iterator[T], write: Callable[[list[T]], None]) -> None:
     """Write what is done, however the work ends."""
     done = []
     try:

@@ -71,7 +71,7 @@ def _check_for_cluster(arguments: Namespace, listed: bool) -> None:
         )
 
 
-def _on_cluster(arguments: Namespace, study: "Study", reporter: Reporter) -> "Sketch":
+def _on_cluster(arguments: Namespace, study: Study, reporter: Reporter) -> Sketch:
     import numpy as np
 
     from explorer.cli import opening

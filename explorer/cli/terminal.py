@@ -26,7 +26,7 @@ class Reporter:
             bar_format="{desc}",
         )
 
-    def __enter__(self) -> "Reporter":
+    def __enter__(self) -> Reporter:
         return self
 
     def __exit__(self, *_: object) -> None:

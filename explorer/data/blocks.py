@@ -9,15 +9,13 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from explorer.arrays import Array, Points, Rows
 from explorer.runtime.parallel import map_blocks
 from explorer.runtime.progress import Progress, silent
-
-R = TypeVar("R")
 
 #: Sums go over groups of this many blocks and then over the groups, so that workers can add up a group.
 GROUP = 16
@@ -35,7 +33,7 @@ class Blocks(ABC):
     """Every `function` below is called with a block, followed by `args`."""
 
     @abstractmethod
-    def map(
+    def map[R](
         self, function: Callable[..., R], *args: Any, progress: Progress = silent, step: str = ""
     ) -> Iterator[R]:
         """The result for each block, in order."""
@@ -47,13 +45,13 @@ class Blocks(ABC):
         """The sum of the results, in a fixed order."""
 
     @abstractmethod
-    def derive(self, function: Callable[..., Any], *args: Any, keep: bool = False) -> "Blocks":
+    def derive(self, function: Callable[..., Any], *args: Any, keep: bool = False) -> Blocks:
         """The results as new blocks, computed when used. `keep` says that they are worth memory."""
 
     @abstractmethod
     def regroup(
         self, piece: Callable[[Any, Any], Any], join: Callable[[Any, list[Any]], Any], keys: Sequence[Any]
-    ) -> "Blocks":
+    ) -> Blocks:
         """A new block for each key: `join(key, [piece(block, key) for block in self])`."""
 
 
@@ -77,10 +75,10 @@ class LocalBlocks(Blocks):
         self._count, self._fetch, self._room = count, fetch, room or _Room()
 
     @classmethod
-    def of(cls, blocks: Sequence[Any]) -> "LocalBlocks":
+    def of(cls, blocks: Sequence[Any]) -> LocalBlocks:
         return cls(len(blocks), blocks.__getitem__)
 
-    def map(
+    def map[R](
         self, function: Callable[..., R], *args: Any, progress: Progress = silent, step: str = ""
     ) -> Iterator[R]:
         return map_blocks(lambda at: function(self._fetch(at), *args), range(self._count), progress, step)
@@ -91,7 +89,7 @@ class LocalBlocks(Blocks):
         results = self.map(function, *args, progress=progress, step=step)
         return add_up(add_up(islice(results, GROUP)) for _ in range(0, self._count, GROUP))
 
-    def derive(self, function: Callable[..., Any], *args: Any, keep: bool = False) -> "LocalBlocks":
+    def derive(self, function: Callable[..., Any], *args: Any, keep: bool = False) -> LocalBlocks:
         def derived(at: int) -> Any:
             return function(self._fetch(at), *args)
 
@@ -105,7 +103,7 @@ class LocalBlocks(Blocks):
 
         return self._kept(len(keys), joined)
 
-    def _kept(self, count: int, compute: Callable[[int], Any]) -> "LocalBlocks":
+    def _kept(self, count: int, compute: Callable[[int], Any]) -> LocalBlocks:
         """Blocks that are computed once while there is room."""
         kept: dict[int, Any] = {}
 

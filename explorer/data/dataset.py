@@ -148,7 +148,7 @@ class Dataset:
     def kept_rows(self) -> Rows:
         return np.flatnonzero(self.kept)
 
-    def narrowed(self, rows: Rows) -> "Dataset":
+    def narrowed(self, rows: Rows) -> Dataset:
         """The same data with only those of `rows` kept that are kept now."""
         chosen = np.zeros(self.n_cells, dtype=bool)
         chosen[rows] = True

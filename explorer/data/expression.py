@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,7 +17,8 @@ from explorer.runtime.parallel import kernel
 BLOCK_ROWS = 2048
 
 #: What has been done to a matrix's values.
-Scale: TypeAlias = Literal["counts", "normalised", "logged", "scaled"]
+type Scale = Literal["counts", "normalised", "logged", "scaled"]
+SCALES = get_args(Scale.__value__)
 
 
 class Expression(ABC):
@@ -94,7 +95,7 @@ class MatrixExpression(Expression):
         """The genes of stored rows."""
         return block if self.places is None else renumbered(block, self.places, self.genes)
 
-    def moved(self, places: Array, genes: int) -> "MatrixExpression":
+    def moved(self, places: Array, genes: int) -> MatrixExpression:
         """With gene `j` at `places[j]`, or dropped where that is -1."""
         if genes == self.genes and np.array_equal(places, np.arange(genes)):
             return self

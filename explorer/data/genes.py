@@ -65,7 +65,7 @@ def is_ribosomal(names: Iterable[str]) -> Mask:
     return _matching(_RIBOSOMAL, names, "rp")
 
 
-def housekeeping(dataset: "Dataset") -> Mask:
+def housekeeping(dataset: Dataset) -> Mask:
     """Which genes are ribosomal or mitochondrial."""
     return is_ribosomal(dataset.feature_names) | is_mitochondrial(dataset.feature_names)
 
@@ -174,7 +174,7 @@ def unversioned(name: str) -> str:
     return name.rpartition(".")[0] if "." in name[-3:] and ENSEMBL.fullmatch(name) else name
 
 
-def find_genes(dataset: "Dataset", wanted: str | Iterable[str]) -> tuple[Rows, list[str]]:
+def find_genes(dataset: Dataset, wanted: str | Iterable[str]) -> tuple[Rows, list[str]]:
     """The positions in `feature_names` of those given by symbol or ID, in order, and the names not found.
 
     Text is split at commas, semicolons and white space. A repeated symbol gives all its positions.

@@ -52,7 +52,7 @@ class Labels:
         """How many of `rows` have each label."""
         return np.bincount(self.codes[rows], minlength=len(self.names))
 
-    def of(self, rows: Rows) -> "Labels":
+    def of(self, rows: Rows) -> Labels:
         """The labels of the given rows only."""
         return replace(self, codes=self.codes[rows])
 

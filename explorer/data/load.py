@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from explorer.arrays import Rows
 from explorer.data.choice import NO_COUNTS, dataset_of
 from explorer.data.coordinates import default_space, unplaced
 from explorer.data.dataset import Cutoffs, Dataset, LoadOptions, Source, distinct_names
 from explorer.data.droplets import with_droplets
-from explorer.data.expression import Scale
+from explorer.data.expression import SCALES, Scale
 from explorer.data.filters import filtered_further
 from explorer.data.joining import joined
 from explorer.data.quality import with_cutoffs
@@ -113,8 +113,8 @@ def has_changed(dataset: Dataset) -> bool:
 
 
 def _check(options: LoadOptions) -> None:
-    if options.scale not in (None, *get_args(Scale)):
-        raise InputError(f"{options.scale!r} is not a scale. Choose one of: {', '.join(get_args(Scale))}.")
+    if options.scale not in (None, *SCALES):
+        raise InputError(f"{options.scale!r} is not a scale. Choose one of: {', '.join(SCALES)}.")
     if options.cells_in not in (None, "rows", "columns"):
         raise InputError(f"Cells are in 'rows' or 'columns', not {options.cells_in!r}.")
 

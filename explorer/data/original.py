@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 
-def original_rows(dataset: Dataset, rows: Rows, *, progress: Progress = silent) -> "AnnData":
+def original_rows(dataset: Dataset, rows: Rows, *, progress: Progress = silent) -> AnnData:
     """An AnnData of `rows`, in their order, with untouched X, layers, raw, obs, var and obsm.
 
     Only those rows are read, with all their features and in their stored types. `obs` includes the columns of

@@ -29,7 +29,7 @@ class Basis(NamedTuple):
     centre: Array
 
     @classmethod
-    def of(cls, axes: Array, mean: Array) -> "Basis":
+    def of(cls, axes: Array, mean: Array) -> Basis:
         axes = np.ascontiguousarray(axes, dtype=np.float32)
         return cls(axes, mean.astype(np.float32) @ axes)
 

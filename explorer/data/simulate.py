@@ -5,8 +5,6 @@ that type's own programmes, shared programmes, and its batch, donor and conditio
 to the molecules, not to cells x genes.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

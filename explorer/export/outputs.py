@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from explorer.data.dataset import Dataset
 from explorer.errors import InputError
 from explorer.runtime.files import staging, whole
 
-AnyPath: TypeAlias = str | PathLike[str]
+type AnyPath = str | PathLike[str]
 
 
 def inputs_of(dataset: Dataset) -> list[Path]:

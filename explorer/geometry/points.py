@@ -22,7 +22,7 @@ def as_points(array: Any) -> Points:
             raise TypeError
         with np.errstate(over="raise"):
             points = np.require(values, np.float32, ["C", "A"])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Coordinates must be real numbers, as many for each cell.") from None
     except FloatingPointError:
         raise InputError("Some coordinates are too large for 32-bit numbers. Scale them down.") from None

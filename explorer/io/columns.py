@@ -63,7 +63,7 @@ def coded(column: pa.ChunkedArray) -> tuple[Array, Array]:
     return codes, texts.to_numpy(zero_copy_only=False)
 
 
-def typed(codes: Array, texts: Array, delimiter: str, is_decimal: bool = False) -> "Array | pd.Categorical":
+def typed(codes: Array, texts: Array, delimiter: str, is_decimal: bool = False) -> Array | pd.Categorical:
     """Numbers if all the texts are numbers that lose nothing by it; otherwise the texts as written.
 
     1.200 is a decimal if `is_decimal` says so, or between commas in a column that always has three decimals.

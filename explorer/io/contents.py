@@ -24,7 +24,7 @@ class Contents:
     uns: Mapping[str, Any] = field(default_factory=dict)  #: colours, "log1p" and the name of the weights
     notes: tuple[str, ...] = ()
     called: Mask | None = None  #: the barcodes that the file's own tool took for cells
-    assays: Mapping[str, "Contents"] = field(default_factory=dict)  #: other modalities, on the same rows
+    assays: Mapping[str, Contents] = field(default_factory=dict)  #: other modalities, on the same rows
     variant: str | None = None  #: what X is called, where it is one of several matrices that could be read
     variants: tuple[str, ...] = ()  #: the others, which may have other cells and are read only if asked for
 

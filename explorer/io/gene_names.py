@@ -70,7 +70,5 @@ def _mostly(pattern: re.Pattern[str], names: np.ndarray) -> bool:
     return sum(len(name) < 200 and bool(pattern.fullmatch(name)) for name in probe) > len(probe) / 2
 
 
-def _renamed(
-    var: pd.DataFrame, symbols: "list[str] | np.ndarray", ids: "list[str] | np.ndarray"
-) -> pd.DataFrame:
+def _renamed(var: pd.DataFrame, symbols: list[str] | np.ndarray, ids: list[str] | np.ndarray) -> pd.DataFrame:
     return var.set_axis(pd.Index(symbols, dtype=object)).assign(gene_ids=ids)

@@ -119,7 +119,7 @@ class GzipArray(Hdf5Array):
     def _read(self, box: Box) -> Array:
         out = np.empty([side.stop - side.start for side in box], self.dtype)
         with unchanged(self.stamp.path.name, [self.stamp]), self.stamp.path.open("rb") as file:
-            for overlaps in product(*map(_overlaps, box, self.chunks)):
+            for overlaps in product(*map(_overlaps, box, self.chunks, strict=True)):
                 chunk, source, target = zip(*overlaps, strict=True)
                 offset, size = self.places[chunk].tolist()
                 file.seek(offset)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from explorer.io.text import WrongTable, open_table
 from explorer.runtime.progress import silent
 
 #: What a list of bare numbers holds: rows counted from 0 or from 1, or cell IDs. None is not said.
-Base: TypeAlias = Literal[0, 1, "ids"] | None
+type Base = Literal[0, 1, "ids"] | None
 
 #: How text begins that a spreadsheet would run. Our tables put an apostrophe before it.
 FORMULA = r"\s*(=|[-+@][\s\S])"

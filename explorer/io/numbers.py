@@ -65,7 +65,7 @@ class Marks:
     fractions: int = 0
     largest: float = 0
 
-    def add(self, other: "Marks", values: Array) -> None:
+    def add(self, other: Marks, values: Array) -> None:
         """Take in the marks of some more non-zero values."""
         self.examples = other.examples | self.examples
         self.decimal |= other.decimal

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from explorer.arrays import Array
 from explorer.errors import AmbiguousOrientation
 from explorer.io.contents import some
 
-Names: TypeAlias = Sequence[str] | Array
+type Names = Sequence[str] | Array
 
 #: References of several species put the genome first: "hg19_MT-CO1", "mm10___mt-Co1".
 GENOME = r"(?:[A-Za-z0-9.-]+_+)?"

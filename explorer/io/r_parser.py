@@ -11,7 +11,7 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +55,9 @@ class RObject:
     kind: int
     #: An array of numbers or of text (None for NA), a list of objects, an environment's dict, or a name.
     value: Any = None
-    attributes: dict[str, "RObject"] = field(default_factory=dict)
+    attributes: dict[str, RObject] = field(default_factory=dict)
 
-    def __getitem__(self, name: str) -> "RObject":
+    def __getitem__(self, name: str) -> RObject:
         """An attribute, or else NULL."""
         return self.attributes.get(name, NOTHING)
 
@@ -69,7 +69,7 @@ class RObject:
     def classes(self) -> list[str]:
         return self["class"].texts
 
-    def items(self) -> list[tuple[str, "RObject"]]:
+    def items(self) -> list[tuple[str, RObject]]:
         """The members of a list with their names, which may be empty."""
         members = self.value if self.kind in (LIST, PAIRLIST) else []
         names = self["names"].texts or [""] * len(members)
@@ -79,7 +79,7 @@ class RObject:
 NOTHING = RObject(NULL)
 
 #: Reads one part. It yields a step for each part within, and is sent that step's result.
-Step: TypeAlias = Generator[Any, Any, Any]
+type Step = Generator[Any, Any, Any]
 
 
 def parse(path: Path, progress: Progress) -> RObject:

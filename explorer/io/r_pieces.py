@@ -50,5 +50,5 @@ class Pieced(Matrix):
 
 def pieced(pieces: list[Piece], shape: tuple[int, int]) -> Matrix:
     first, *others = pieces
-    is_whole = all(map(np.array_equal, (first.rows, first.columns), map(np.arange, shape)))
+    is_whole = all(map(np.array_equal, (first.rows, first.columns), map(np.arange, shape), strict=True))
     return first.matrix if is_whole and not others else Pieced(pieces, shape)

@@ -5,6 +5,7 @@ import io
 import lzma
 import re
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,6 @@ import psutil
 from isal.igzip import IGzipFile
 
 from explorer.errors import InputError
-from explorer.io.text import is_gzipped
 from explorer.runtime.progress import Progress
 
 #: How saveRDS and save begin: in R's portable form (X), as text (A) or in one machine's byte order (B).
@@ -28,17 +28,11 @@ COMPRESSIONS = 2
 _CHUNK = 1 << 20
 
 
-def _zstd(file: Any) -> Any:
-    from zstandard import ZstdDecompressor
-
-    return ZstdDecompressor().stream_reader(file, read_across_frames=True)
-
-
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": lambda file: IGzipFile(fileobj=file, mode="rb"),
     rb"BZh\d1AY": bz2.BZ2File,
     b"\xfd7zXZ\0": lzma.LZMAFile,
-    rb"\x28\xb5\x2f\xfd": _zstd,
+    rb"\x28\xb5\x2f\xfd": zstd.ZstdFile,
 }
 
 
@@ -105,10 +99,7 @@ def _decompressed(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
 
 def is_r_file(path: Path) -> bool:
     with path.open("rb") as file, _decompressed(file) as stream:
-        head = stream.read(32)
-        if not head and stream is not file and not is_gzipped(path):  # zstd is silent about a cut block
-            raise EOFError
-        return bool(START.match(head))
+        return bool(START.match(stream.read(32)))
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import psutil
 
@@ -18,8 +17,6 @@ from explorer.io.stored import scratch_folder
 from explorer.io.text import WrongTable
 from explorer.runtime.progress import Progress
 from explorer.runtime.workers import Worker, WorkerDied
-
-T = TypeVar("T")
 
 #: Bytes that a workbook may unpack to: about 60 million filled cells.
 UNPACKED_BYTES = 2 * 10**9
@@ -52,13 +49,13 @@ def is_workbook(path: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Found(Generic[T]):
+class Found[T]:
     result: T
     sheet: str | None = None
     notes: tuple[str, ...] = ()
 
 
-def from_table(
+def from_table[T](
     path: Path,
     progress: Progress,
     read: Callable[[Path], T],
@@ -88,7 +85,7 @@ def from_table(
     return Found(result, sheet.name, tuple(notes))
 
 
-def _only_table(
+def _only_table[T](
     name: str, sheets: list[Sheet], read: Callable[[Path], T], likely: Callable[[T], bool], is_matrix: bool
 ) -> tuple[Sheet, T]:
     results: dict[Sheet, T] = {}

@@ -18,10 +18,10 @@ class Stamp:
     state: tuple[int, ...] | None  #: None where there was no file
 
     @classmethod
-    def of(cls, path: Path) -> "Stamp":
+    def of(cls, path: Path) -> Stamp:
         try:
             status = path.stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return cls(path, None)
         return cls(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
@@ -40,7 +40,7 @@ def explained(name: str) -> Iterator[None]:
     """Turn whatever a library raises while reading `name` into an InputError with the cause."""
     try:
         yield
-    except (InputError, Stopped):
+    except InputError, Stopped:
         raise
     except Exception as error:
         raise InputError(_cause(name, error)) from error

@@ -62,7 +62,7 @@ class StoredArray(ABC):
 def gather(array: Array | StoredArray, starts: Rows, stops: Rows) -> Array:
     """Ascending ranges that do not overlap, end to end."""
     starts, stops = starts[stops > starts], stops[stops > starts]
-    wanted = list(map(slice, starts.tolist(), stops.tolist()))
+    wanted = list(map(slice, starts.tolist(), stops.tolist(), strict=True))
     if isinstance(array, np.ndarray) or not wanted:
         return np.concatenate([array[:0], *(array[part] for part in wanted)])
     places = np.concatenate([[0], np.cumsum(stops - starts)])

@@ -211,7 +211,7 @@ def _column_table(
     return header, columns
 
 
-def _typed(texts: np.ndarray, delimiter: str) -> "np.ndarray | pd.Categorical":
+def _typed(texts: np.ndarray, delimiter: str) -> np.ndarray | pd.Categorical:
     codes, distinct = pd.factorize(np.where(texts == "", None, texts))  # type: ignore[call-overload]
     return typed(codes, distinct, delimiter)
 

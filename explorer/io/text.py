@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from isal import igzip
 
@@ -19,9 +19,6 @@ from explorer.io.numbers import MISSING, is_number, looks_numeric
 from explorer.io.orientation import ID_HEADING, heading_kind, names_kind
 from explorer.runtime.parallel import THREADS, map_blocks
 from explorer.runtime.progress import Progress, silent
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 BLOCK_CHARACTERS = 1 << 21
 SAMPLE_LINES = 200
@@ -71,7 +68,7 @@ def opened(path: Path, progress: Progress = silent) -> Iterator[io.BufferedReade
         yield io.BufferedReader(_Watched(stream, file, path, progress), 1 << 18)
 
 
-def map_stream(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def map_stream[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map_blocks` over items that are read as they are needed."""
     items = iter(items)
     while batch := list(islice(items, 2 * THREADS)):
@@ -114,7 +111,7 @@ class Table:
         """The sampled fields of one column."""
         return [row[place] for row in self.sample]
 
-    def headless(self) -> "Table":
+    def headless(self) -> Table:
         """The table with its first row as data, under an empty header."""
         number, line = self.first_line
         return replace(
@@ -126,7 +123,7 @@ class Table:
             body=_prefixed(number, f'""{self.delimiter}' * self.short + line, self.body),
         )
 
-    def without(self, rows: Collection[int]) -> "Table":
+    def without(self, rows: Collection[int]) -> Table:
         """The table with blank lines in place of some rows of the sample."""
         number, text = next(self.body)
         lines = text.split("\n", SAMPLE_LINES)

@@ -70,7 +70,7 @@ class FigureStyle:
 def _pairs(given: Any, what: str) -> list[tuple[str, Any]]:
     try:
         return [(str(name), value) for name, value in dict(given).items()]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"Give a figure's {what} as a dictionary, by name.") from None
 
 

@@ -24,7 +24,7 @@ class MakeUp(Chart):
     def draw(self, marks: Marks, width: float) -> Drawing:
         shown = self.batches.nlargest(MOST_ENTRIES - 1, "group_share").sort_index()
         names = list(shown["batch"])
-        colors = list(map(self.colors.get, names, palette(len(names))))
+        colors = list(map(self.colors.get, names, palette(len(names)), strict=True))
         if rest := len(self.batches) - len(names):
             names, colors = [*names, f"{rest:,} others"], [*colors, NEUTRAL]
         bars = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -51,15 +51,12 @@ class Values:
     high: float
 
     @classmethod
-    def of(cls, name: str, values: Array, among: Array | None = None) -> "Values":
+    def of(cls, name: str, values: Array, among: Array | None = None) -> Values:
         """Scale to the range of `among`, without its top 0.2%, so that one outlier does not flatten it."""
         known = np.asarray(values if among is None else among, dtype=np.float64)
         known = known[np.isfinite(known)]
         low, high, top = np.quantile(known, [0, 0.998, 1]) if len(known) else (0.0, 1.0, 1.0)
         return cls(name, values, float(low), float(high if high > low else top if top > low else low + 1))
-
-
-Colouring = TypeVar("Colouring", bound=Labels | Values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +66,7 @@ class Backdrop:
     xy: Points
     values: Values | None = None  #: grey without
 
-    def of(self, cells: Mask) -> "Backdrop":
+    def of(self, cells: Mask) -> Backdrop:
         return Backdrop(self.xy[cells], self.values and part_of(self.values, cells))
 
 
@@ -83,7 +80,7 @@ class Missed:
     marked: bool  #: with crosses; otherwise only the backdrop shows them
     thinned: bool = False  #: there are more of those types
 
-    def of(self, cells: Mask) -> "Missed":
+    def of(self, cells: Mask) -> Missed:
         return replace(self, rows=self.rows[cells], xy=self.xy[cells], types=part_of(self.types, cells))
 
 
@@ -186,7 +183,7 @@ class Picture:
                 yield text, self.xy[codes == code], small
 
 
-def part_of(colouring: Colouring, cells: Mask) -> Colouring:
+def part_of[Colouring: Labels | Values](colouring: Colouring, cells: Mask) -> Colouring:
     """That of some cells, with the same key."""
     if isinstance(colouring, Values):
         return cast(Colouring, replace(colouring, values=colouring.values[cells]))

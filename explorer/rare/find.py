@@ -72,7 +72,12 @@ def judged_groups(
         verdicts: list[Verdict | None] = [NO_GENES] * len(wholes)
         if wholes and (genes := found.genes) is not None:
             verdicts = list(
-                map(Judge(found, genes).verdict, wholes, separations(found, genes, seed, progress))
+                map(
+                    Judge(found, genes).verdict,
+                    wholes,
+                    separations(found, genes, seed, progress),
+                    strict=True,
+                )
             )
     groups = [
         Judged(found.cells_of(whole.members), found.cells_of(whole.relatives), population.score, verdict)

@@ -31,7 +31,7 @@ class Reader:
     depth: float
 
     @classmethod
-    def of(cls, dataset: Dataset | None) -> "Reader | None":
+    def of(cls, dataset: Dataset | None) -> Reader | None:
         """None where there is nothing like counts."""
         if dataset is None or dataset.expression is None or dataset.stats is None:
             return None
@@ -57,7 +57,7 @@ class Genes:
     dispersion: Array  #: by which variable genes are chosen
 
     @classmethod
-    def read(cls, dataset: Dataset | None, rows: Rows, progress: Progress) -> "Genes | None":
+    def read(cls, dataset: Dataset | None, rows: Rows, progress: Progress) -> Genes | None:
         if (reader := Reader.of(dataset)) is None:
             return None
         blocks = [rows[start:stop] for start, stop in spans(len(rows), _BLOCK)]

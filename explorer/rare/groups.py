@@ -52,7 +52,7 @@ def gaps(points: Points, groups: list[Rows], progress: Progress) -> Array:
         some = groups[slice(*span)]
         sums = membership(some, len(points)) @ points
         lengths = np.linalg.norm(sums, axis=1)
-        return list(map(_gap, some, unit_length(sums) @ points.T, lengths))
+        return list(map(_gap, some, unit_length(sums) @ points.T, lengths, strict=True))
 
     parts = map_blocks(of_some, spans(len(groups), 128), progress, "Finding relatives")
     return np.array([gap for part in parts for gap in part])

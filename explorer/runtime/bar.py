@@ -25,7 +25,7 @@ class Bar:
         self._shown: Any = None
         self._timer = threading.Timer(DELAY_SECONDS, self._open)
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> Bar:
         self._timer.start()
         return self
 

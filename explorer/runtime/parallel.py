@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from threadpoolctl import ThreadpoolController
@@ -22,9 +22,6 @@ from explorer.runtime.progress import Progress, silent
 
 place_library_caches()
 
-T = TypeVar("T")
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
 #: Follows NUMBA_NUM_THREADS, which defaults to the cores that this process may use.
 THREADS: int = min(cast(Any, numba.config).NUMBA_NUM_THREADS, 16)
@@ -38,12 +35,12 @@ _blas_users: list[Any] = []
 offloader: ContextVar[Callable[..., Any] | None] = ContextVar("offloader", default=None)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, with exact arithmetic, cached on disk and without the GIL."""
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def simd_kernel(function: F) -> F:
+def simd_kernel[F: Callable[..., Any]](function: F) -> F:
     """A `kernel` whose sums may be reordered so that they vectorise. NaN and infinity still work."""
     flags = {"reassoc", "contract", "nsz"}
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
@@ -96,7 +93,7 @@ def this_thread_alone() -> Iterator[None]:
         _local.pooled = before
 
 
-def map_blocks(
+def map_blocks[T, R](
     function: Callable[[T], R], blocks: Sequence[T], progress: Progress = silent, step: str = ""
 ) -> Iterator[R]:
     """Yield `function(block)` in order, computed on all threads and never far ahead of the consumer."""
@@ -116,7 +113,7 @@ def map_blocks(
             wait([future for future in pending if not future.cancel()])
 
 
-def run_blocks(
+def run_blocks[T](
     function: Callable[[T], object], blocks: Sequence[T], progress: Progress = silent, step: str = ""
 ) -> None:
     """`map_blocks` for functions that write their results in place."""
@@ -144,7 +141,7 @@ def meanwhile(*works: Callable[[Progress], object]) -> Iterator[None]:
             over.set()
 
 
-def offload(function: Callable[..., R], *args: Any) -> R:
+def offload[R](function: Callable[..., R], *args: Any) -> R:
     """Call a module-level function that holds the GIL or cannot be stopped.
 
     In the app it runs in a warm worker process that Stop kills; elsewhere it runs here.

@@ -1,10 +1,9 @@
 """The one callback through which long work reports progress and is stopped."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 #: Called with the step's name and the share of it that is done. It may raise `Stopped`.
-Progress: TypeAlias = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 
 
 def silent(step: str, done: float) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from explorer.data.dataset import Dataset
 from explorer.errors import InputError
 from explorer.runtime.progress import Progress
 from explorer.samplers.memo import Memo
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,7 @@ class Request:
         free[self.chosen] = False
         return free
 
-    def remember(self, key: Hashable, compute: Callable[[], T], version: Hashable = None) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T], version: Hashable = None) -> T:
         """`compute()`, kept for later draws from this pool while memory allows.
 
         `key` names the sampler and the settings that the value depends on. Put a setting in `version` instead

@@ -31,7 +31,7 @@ class Grid(NamedTuple):
     salts: Array  #: a random number for each of `firsts`, then the running sum of those of `further`
 
     @classmethod
-    def of(cls, cuts: Mapping[int, Array]) -> "Grid":
+    def of(cls, cuts: Mapping[int, Array]) -> Grid:
         cuts = {column: cuts[column] for column in sorted(cuts) if len(cuts[column])}
         firsts = np.full(max(cuts, default=-1) + 1, np.inf)
         firsts[list(cuts)] = [places[0] for places in cuts.values()]

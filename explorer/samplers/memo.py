@@ -3,9 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
-
-T = TypeVar("T")
+from typing import Any, cast
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Memo:
         """Seconds that this draw would have taken so far, starting from nothing."""
         return time.perf_counter() - self._start
 
-    def remember(self, key: Hashable, compute: Callable[[], T], version: Hashable = None) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T], version: Hashable = None) -> T:
         """The value kept under `key`, or else `compute()`, which may itself remember things.
 
         A key holds one `version` at a time. A value larger than the whole capacity is not kept.

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 from numbers import Integral
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from explorer.arrays import Array
 from explorer.errors import InputError
 
 #: A count (1371), a fraction (0.02), or text ("2%", "0.02", "1,371").
-Size: TypeAlias = int | float | str
+type Size = int | float | str
 
-Shares: TypeAlias = Literal["proportional", "equal"]
+type Shares = Literal["proportional", "equal"]
 
 _COUNT = re.compile(r"-?(\d{1,18}|[1-9]\d{0,2}(,\d{3}){1,5})")
 #: Without spaces to go by, a comma marks thousands only after one digit or before a zero: 2,500 and 20,000.

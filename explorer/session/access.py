@@ -37,7 +37,7 @@ class Access:
         try:
             path = absolute(text)
             permitted = self.permits(path)
-        except (RuntimeError, ValueError, OSError):
+        except RuntimeError, ValueError, OSError:
             raise InputError(f"{text!r} is not a path. Check it for typing errors.") from None
         if not permitted:
             raise InputError(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Adviser:
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
         self.advice: Slot[Advice] = session.jobs.slot("Finding the best sketch")
         self.curves = ChartSlot(session.jobs)

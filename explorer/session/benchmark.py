@@ -37,7 +37,7 @@ class Swept:
 
 
 class Benchmark:
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session, jobs = session, session.jobs
         self.adviser = Adviser(session)
         self.swept = KeptSlot(jobs, "Benchmarking", Swept)

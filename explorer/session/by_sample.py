@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class BySample:
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
         self.counted: Slot[BySampleChart] = session.jobs.slot("Counting each sample's cells")
         self.chart = ChartSlot(session.jobs)

@@ -157,7 +157,7 @@ class Choices:
         mapping = (self.analysis.map, self.analysis.preset, self.analysis.shared_map, self.discover.side)
         return self.size, self.seed, self.left, self.right, self.within, self.shares, self.keep, mapping
 
-    def portable(self) -> "Choices":
+    def portable(self) -> Choices:
         """Only what still means something for other cells."""
         kept = ("tab", "seed", "sweep", "export", "folder", "to_simulate", "advanced", "dark")
         sides = {name: side for name in ("left", "right") if not (side := getattr(self, name)).imported}

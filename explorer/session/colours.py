@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Colours:
     """In place of a colour, None stands for the map's own: the labels, the clusters or the population."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
 
     @property

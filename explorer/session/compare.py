@@ -32,7 +32,7 @@ class Numbers(NamedTuple):
 
 
 class Compare:
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session, jobs = session, session.jobs
         self.numbers: Slot[Numbers] = jobs.slot("Sketching")
         self.table: Slot[pd.DataFrame] = jobs.slot("Measuring each type's spread", click=False)

@@ -48,7 +48,7 @@ class Data(State):
     picked_folder: Any = param.Parameter(doc="That of the saved work that is picked in the list.")
     deleting: Any = param.Boolean(doc="Whether the user is being asked to confirm deleting it.")
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, jobs = session, session.jobs
         self.files: Slot[pd.DataFrame] = jobs.slot("Listing the folder")

@@ -55,7 +55,7 @@ class Discover(State):
         doc="A `Selection`, whose group may be empty; None until there are clusters."
     )
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, slot = session, session.jobs.slot
         self.map = Map(session.jobs)

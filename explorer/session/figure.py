@@ -35,7 +35,7 @@ class Figure(State):
 
     subject: Any = param.Parameter(doc="The `Subject` of the dialog, or None while that is closed.")
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.preview: Slot[Preview] = session.jobs.slot("Drawing the figure")

@@ -63,7 +63,7 @@ class Download(NamedTuple):
 class Files:
     """Downloads are written one after another. Whoever takes one from `ready` closes it."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session, self.ready = session, deque[Download]()
         self.writing: Slot[Download] = session.jobs.slot("Writing the file", arrived=self.ready.append)
         self.code: Slot[dict[str, str]] = session.jobs.slot("Writing the code")

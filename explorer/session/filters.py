@@ -21,7 +21,7 @@ class Filters(State):
     unfolded: Any = param.Boolean()
     picked: Any = param.Parameter(doc="The column that was picked; empty for a gene.")
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.levels: Slot[tuple[str, ...]] = session.jobs.slot("Reading the column")

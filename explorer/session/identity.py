@@ -66,16 +66,16 @@ class Identity:
     def key(self) -> str:
         return digest(*self.parts)
 
-    def has_cells_of(self, earlier: "Identity") -> bool:
+    def has_cells_of(self, earlier: Identity) -> bool:
         """Whether it has the same cells in the same rows. Work of version 1 knows only their IDs."""
         untouched = self.fingerprint is not None and self.fingerprint == earlier.fingerprint
         return self.parts == earlier.parts or (self.ids == earlier.ids and (untouched or not earlier.parts))
 
-    def is_that_of(self, earlier: "Identity") -> bool:
+    def is_that_of(self, earlier: Identity) -> bool:
         """Whether earlier work may be put on it in place of its own files. IDs alone need the name too."""
         return self.has_cells_of(earlier) and (bool(earlier.parts) or self.name == earlier.name)
 
-    def extends(self, earlier: "Identity") -> bool:
+    def extends(self, earlier: Identity) -> bool:
         """Whether it is the earlier data with more files joined to it."""
         return 0 < len(earlier.parts) < len(self.parts) and self.parts[: len(earlier.parts)] == earlier.parts
 

@@ -6,15 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import param
 
 from explorer.errors import InputError, Stopped
 from explorer.runtime.parallel import offloader
 from explorer.runtime.workers import WORKERS, WorkerDied
-
-T = TypeVar("T")
 
 #: Runs a function on the page's own thread, soon.
 Post = Callable[[Callable[[], None]], None]
@@ -23,14 +21,14 @@ Post = Callable[[Callable[[], None]], None]
 RECORD_SECONDS = 2.0
 
 log = logging.getLogger("explorer")
-_running: set["Job"] = set()  #: in all tabs
-_clicks: set["Job"] = set()  #: those of them that somebody is waiting for
+_running: set[Job] = set()  #: in all tabs
+_clicks: set[Job] = set()  #: those of them that somebody is waiting for
 
 
 class Job:
     """One run of some work. Calling it reports progress, and raises `Stopped` once it is not wanted."""
 
-    def __init__(self, title: str, post_draft: Callable[["Job"], None]) -> None:
+    def __init__(self, title: str, post_draft: Callable[[Job], None]) -> None:
         self.step, self.done = title, 0.0
         self.started = self._step_started = time.monotonic()
         self.cancelled = threading.Event()
@@ -87,7 +85,7 @@ class State(param.Parameterized):
                 setattr(self, name, value)
 
 
-class Slot(State, Generic[T]):
+class Slot[T](State):
     """The place of one result. It runs one job at a time, and only the newest request's result arrives.
 
     All methods are for the page's thread. `value` stays until a newer one comes, so check `current`.
@@ -100,7 +98,7 @@ class Slot(State, Generic[T]):
     status: Any = param.Selector(objects=["idle", "waiting", "running", "done", "stopped", "failed"])
 
     def __init__(
-        self, jobs: "Jobs", title: str, click: bool = True, arrived: Callable[[T], None] | None = None
+        self, jobs: Jobs, title: str, click: bool = True, arrived: Callable[[T], None] | None = None
     ) -> None:
         """Jobs that are not clicks are the long ones, which give way to them."""
         super().__init__()
@@ -223,7 +221,9 @@ class Jobs:
         self._post, self._changed = post, changed
         self.slots: list[Slot[Any]] = []
 
-    def slot(self, title: str, *, click: bool = True, arrived: Callable[[T], None] | None = None) -> Slot[T]:
+    def slot[T](
+        self, title: str, *, click: bool = True, arrived: Callable[[T], None] | None = None
+    ) -> Slot[T]:
         return Slot(self, title, click, arrived)
 
     def post(self, callback: Callable[[], None]) -> None:

@@ -84,7 +84,7 @@ class NameStore:
             path = Path(tempfile.mkdtemp(prefix="sketch-explorer-names-"), "names.csv")
             write_csv(names_table(cells, self.annotation), path)
             fate = f'They are in {path}. Copy it to a safe place, and give it to "Read a table of names".'
-        except (OSError, InputError):
+        except OSError, InputError:
             fate = "No temporary file could be written either, so the unsaved changes are lost."
         print(
             f"Your names for {self._parts[0].name!r} were not saved ({self.error}). {fate}", file=sys.stderr

@@ -49,7 +49,7 @@ class Names(State):
     undoes = param.String(doc="What Undo would take back.")
     redoes = param.String()
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._editor = session, ThreadPoolExecutor(1, "names")
         self.store: NameStore | None = None

@@ -39,7 +39,7 @@ class Finder(State):
     chosen: Any = param.Parameter(doc="The `Population` that is shown; None while there is none.")
     markers: Any = param.Parameter(doc="Its table of markers.")
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, slot = session, session.jobs.slot
         self.found: Slot[Populations] = slot("Looking for rare populations", click=False)

@@ -57,7 +57,7 @@ class Genes(NamedTuple):
 
 
 class Questions:
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session, jobs, slot = session, session.jobs, session.jobs.slot
         self.doublets = KeptSlot(jobs, "Scoring doublets", Scores)
         self.attempts: Slot[tuple[pd.DataFrame, ...]] = slot("Repeating with other seeds", click=False)

@@ -1,7 +1,7 @@
 """Slots for two kinds of result: a chart that is ready to show, and long work that is kept on disk."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -9,8 +9,6 @@ from explorer.plots.chart import Chart, load_libraries
 from explorer.session.identity import Identity, digest
 from explorer.session.jobs import Job, Jobs, Slot
 from explorer.session.saved import keep_result, kept_result
-
-T = TypeVar("T")
 
 
 class Plotted(NamedTuple):
@@ -36,7 +34,7 @@ class ChartSlot(Slot[Plotted]):
         self.want(tuple(each if isinstance(each, Hashable) else id(each) for each in sources), work, ready)
 
 
-class KeptSlot(Slot[T]):
+class KeptSlot[T](Slot[T]):
     """A result that is made on request. It belongs to some data and settings, and returns with those."""
 
     def __init__(self, jobs: Jobs, title: str, kind: type[T]) -> None:
@@ -59,7 +57,7 @@ class KeptSlot(Slot[T]):
         return digest(self._kind.__name__, msgspec.msgpack.encode(settings))
 
 
-def collected(job: Job, results: Iterable[Any], wrap: Callable[[tuple[Any, ...]], T]) -> T:
+def collected[T](job: Job, results: Iterable[Any], wrap: Callable[[tuple[Any, ...]], T]) -> T:
     """All results, showing those done so far on the way, so that Stop keeps them."""
     done: tuple[Any, ...] = ()
     for result in results:

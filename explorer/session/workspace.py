@@ -74,7 +74,7 @@ class Workspace:
         colors = {name.text: name.color for name in reversed(self.names)}
         return Annotation.of(codes, [name.text for name in self.names], colors)
 
-    def shareable(self, names: Annotation) -> "Workspace":
+    def shareable(self, names: Annotation) -> Workspace:
         """With the names in it, and with only as much of each path as tells the files apart."""
         data = self.choices.data
         short = dict(zip(data.paths, distinct_names(data.paths), strict=True))

@@ -27,11 +27,11 @@ class Annotation:
     colors: tuple[str, ...] = ()
 
     @classmethod
-    def empty(cls, n_cells: int) -> "Annotation":
+    def empty(cls, n_cells: int) -> Annotation:
         return cls(np.full(n_cells, -1, np.int32))
 
     @classmethod
-    def of(cls, codes: Array, names: Any, colors: Mapping[str, str]) -> "Annotation":
+    def of(cls, codes: Array, names: Any, colors: Mapping[str, str]) -> Annotation:
         """From codes into `names`, which may repeat or have no cells. A name without a colour gets one."""
         counts = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(names) + 1)[1:]
         used = sorted(
@@ -45,7 +45,7 @@ class Annotation:
         return cls(recoded[codes], tuple(used), tuple(colors.get(name) or next(spare) for name in used))
 
     @classmethod
-    def from_labels(cls, labels: Labels) -> "Annotation":
+    def from_labels(cls, labels: Labels) -> Annotation:
         codes = np.where(labels.codes == labels.missing, -1, labels.codes)
         return cls.of(codes, labels.names, dict(zip(labels.names, labels.colors, strict=True)))
 
@@ -72,23 +72,23 @@ class Annotation:
     def rows(self, name: str) -> Rows:
         return np.flatnonzero(self.codes == self.names.index(name)) if name in self.names else np.arange(0)
 
-    def same_as(self, other: "Annotation") -> Array:
+    def same_as(self, other: Annotation) -> Array:
         """Flags the cells that have the same name in both, or none in both."""
         theirs = {name: code for code, name in enumerate(other.names)}
         recoded = [theirs.get(name, -2) for name in self.names]
         return np.array([*recoded, -1], np.int32)[self.codes] == other.codes
 
-    def part(self, rows: Rows) -> "Annotation":
+    def part(self, rows: Rows) -> Annotation:
         """The names of the given rows only."""
         return Annotation.of(self.codes[rows], self.names, self.color_of)
 
-    def with_part(self, rows: Rows, part: "Annotation") -> "Annotation":
+    def with_part(self, rows: Rows, part: Annotation) -> Annotation:
         """With `rows` named as in `part`, which has a cell for each. Names in use keep their colours."""
         codes = self.codes.copy()
         codes[rows] = np.where(part.codes < 0, -1, part.codes + len(self.names))
         return Annotation.of(codes, self.names + part.names, part.color_of | self.color_of)
 
-    def named(self, rows: Rows, name: str, color: str = "") -> "Annotation":
+    def named(self, rows: Rows, name: str, color: str = "") -> Annotation:
         """With `rows` called `name`. A new name takes `color`, unless other cells have that."""
         codes, name = self.codes.copy(), checked_name(name)
         codes[rows] = -1
@@ -96,21 +96,23 @@ class Annotation:
         codes[rows] = len(self.names)
         return Annotation.of(codes, (*self.names, name), {name: color if free else ""} | self.color_of)
 
-    def renamed(self, old: tuple[str, ...], new: str) -> "Annotation":
+    def renamed(self, old: tuple[str, ...], new: str) -> Annotation:
         """Several names merge, as does a name that becomes one in use."""
         rows = np.concatenate([self.rows(name) for name in old])
         return self.named(rows, new, self.color_of.get(old[0], ""))
 
-    def recoloured(self, colors: Mapping[str, str]) -> "Annotation":
-        return Annotation(self.codes, self.names, tuple(map(colors.get, self.names, self.colors)))
+    def recoloured(self, colors: Mapping[str, str]) -> Annotation:
+        return Annotation(
+            self.codes, self.names, tuple(map(colors.get, self.names, self.colors, strict=True))
+        )
 
-    def without(self, names: tuple[str, ...]) -> "Annotation":
+    def without(self, names: tuple[str, ...]) -> Annotation:
         return self.cleared(np.concatenate([self.rows(name) for name in names]))
 
-    def cleared(self, rows: Rows) -> "Annotation":
+    def cleared(self, rows: Rows) -> Annotation:
         return self.with_part(rows, Annotation.empty(len(rows)))
 
-    def filled_from(self, other: "Annotation") -> "Annotation":
+    def filled_from(self, other: Annotation) -> Annotation:
         """With the names of `other` on the cells that have none."""
         rows = np.flatnonzero(self.codes < 0)
         return self.with_part(rows, other.part(rows))
@@ -126,7 +128,7 @@ class Edit:
     colors: Mapping[str, tuple[str, str]]  #: name -> its colour before and after
 
     @classmethod
-    def between(cls, before: Annotation, after: Annotation) -> "Edit":
+    def between(cls, before: Annotation, after: Annotation) -> Edit:
         rows, now = np.flatnonzero(~before.same_as(after)), after.color_of
         colors = {
             name: (old, now[name]) for name, old in before.color_of.items() if now.get(name, old) != old
@@ -136,7 +138,7 @@ class Edit:
     def __bool__(self) -> bool:
         return bool(len(self.rows) or self.colors)
 
-    def reversed(self) -> "Edit":
+    def reversed(self) -> Edit:
         colors = {name: (new, old) for name, (old, new) in self.colors.items()}
         return Edit(self.rows, self.after, self.before, colors)
 

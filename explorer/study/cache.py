@@ -4,12 +4,10 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from explorer.runtime.progress import Progress
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -32,7 +30,7 @@ class Cache:
         self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, compute: Callable[[], T], progress: Progress) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T], progress: Progress) -> T:
         with self._lock:
             lock = self._computing.setdefault(key, threading.Lock())
         with holding(lock, progress):

@@ -28,7 +28,7 @@ class Layout:
 
 
 def lay_out(
-    mapped: "Sketch", own: Rows, progress: Progress, on_frame: Callable[[Layout], None] | None
+    mapped: Sketch, own: Rows, progress: Progress, on_frame: Callable[[Layout], None] | None
 ) -> Layout:
     """The cells `own` on the map of `mapped`, which holds them.
 
@@ -75,7 +75,7 @@ def stored_maps(dataset: Dataset) -> list[str]:
     ]
 
 
-def stored_layout(study: "Study", key: str, rows: Rows, progress: Progress) -> Layout:
+def stored_layout(study: Study, key: str, rows: Rows, progress: Progress) -> Layout:
     """The cells at `rows`, where the file has them."""
     if key not in (keys := stored_maps(study.dataset)):
         remedy = f"Choose one of: {', '.join(keys)}." if keys else "It stores none."

@@ -32,7 +32,7 @@ MOST_CHARTED = 2000
 class Population:
     """One of the list, numbered from 1."""
 
-    study: "Study"
+    study: Study
     number: int
     candidate: Candidate
 
@@ -70,15 +70,15 @@ class Population:
 class Populations(list[Candidate]):
     """Candidate populations, best first. Each has `rows`, `markers`, `distinct` and `verdict`."""
 
-    def __init__(self, study: "Study", samples: str | None, candidates: Iterable[Candidate]) -> None:
+    def __init__(self, study: Study, samples: str | None, candidates: Iterable[Candidate]) -> None:
         super().__init__(candidates)
         self.study = study
         self.samples = samples  #: the column that told samples apart, if any
 
     @classmethod
     def find(
-        cls, study: "Study", seed: int = 0, progress: Progress = silent, samples: str | None = None
-    ) -> "Populations":
+        cls, study: Study, seed: int = 0, progress: Progress = silent, samples: str | None = None
+    ) -> Populations:
         column = sample_column(study, samples)
         return cls(study, column, study.rare_populations(seed, progress, column))
 
@@ -159,7 +159,7 @@ def charted(rows: Rows) -> Rows:
     return rows[:: -(-len(rows) // MOST_CHARTED) or 1]
 
 
-def genes_of(study: "Study", rows: Rows, progress: Progress) -> SketchExpression:
+def genes_of(study: Study, rows: Rows, progress: Progress) -> SketchExpression:
     """The expression of any rows, such as those that no sketch holds."""
     read = partial(SketchExpression.read, study.dataset, rows, progress=progress)
     return study.remember(("genes", rows.tobytes()), read, progress)

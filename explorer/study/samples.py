@@ -15,13 +15,13 @@ _NOUNS = ("sample", "library", "origident", "batch", "donor", "patient", "subjec
 _NAMED = re.compile(f"({'|'.join(_NOUNS)})(id|name|label|number)?")
 
 
-def possible_samples(study: "Study", labels: object = None) -> list[str]:
+def possible_samples(study: Study, labels: object = None) -> list[str]:
     """The columns that the user may choose: any but the cell types, as guessed or in `labels`."""
     types = (study.likely_labels, labels)
     return [name for name in study.columns if name not in types or _rank(name) is not None]
 
 
-def sample_column(study: "Study", chosen: str | None = None) -> str | None:
+def sample_column(study: Study, chosen: str | None = None) -> str | None:
     """`chosen`, or else the column that was integrated over, that of joined files, or one named as such."""
     if chosen is not None:
         study.labels(chosen)
@@ -39,5 +39,5 @@ def _rank(name: str) -> int | None:
     return _NOUNS.index(match[1]) if match else None
 
 
-def _divides(study: "Study", name: str) -> bool:
+def _divides(study: Study, name: str) -> bool:
     return int(np.count_nonzero(study.labels(name).counts(study.dataset.kept_rows))) > 1

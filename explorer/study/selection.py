@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 class Selection:
     """A group of a sketch's cells, and the cells that it is compared with."""
 
-    sketch: "Sketch"
+    sketch: Sketch
     group: RowSet
     reference: RowSet = field(default_factory=RowSet)  #: empty for the rest of the sketch
 

@@ -46,7 +46,7 @@ class RowSet:
     data: bytes = field(default=b"", repr=False)
 
     @classmethod
-    def of(cls, rows: Any) -> "RowSet":
+    def of(cls, rows: Any) -> RowSet:
         return cls(distinct(np.asarray(rows, dtype=np.int64)).tobytes())
 
     @property
@@ -95,7 +95,7 @@ class DataSettings:
     where: tuple[Filter, ...] = ()
 
     @classmethod
-    def of(cls, dataset: Dataset, **space: Any) -> "DataSettings":
+    def of(cls, dataset: Dataset, **space: Any) -> DataSettings:
         """The settings that give the kept cells of an open data set."""
         source, trail = dataset.source, []
         if not np.array_equal(dataset.kept, with_cutoffs(dataset, dataset.cutoffs).kept):
@@ -129,7 +129,7 @@ class SketchSettings:
             object.__setattr__(self, "options", tuple(sorted(changed)))
 
     @classmethod
-    def imported(cls, cells: RowSet, seed: int = 0) -> "SketchSettings":
+    def imported(cls, cells: RowSet, seed: int = 0) -> SketchSettings:
         return cls(len(cells), IMPORTED, seed, given=cells)
 
     @property
@@ -181,7 +181,7 @@ class AnalysisSettings:
         return MAP_METHODS[self.map] if self.stored_map is None else self.stored_map
 
     @property
-    def counting(self) -> "AnalysisSettings":
+    def counting(self) -> AnalysisSettings:
         """Only what the measures depend on."""
         return AnalysisSettings(self.labels, self.q, self.rare_share, self.rare_types)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,6 @@ from explorer.workflows.discovery.consistency import label_all_cells
 from explorer.workflows.discovery.expression import SketchExpression
 from explorer.workflows.discovery.family import expressing_clusters, gene_family
 from explorer.workflows.discovery.overview import cluster_overview
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +75,7 @@ class Sketch:
         return self.study.draw(self.settings).seconds
 
     @property
-    def sides(self) -> tuple["Sketch", ...]:
+    def sides(self) -> tuple[Sketch, ...]:
         """It and the sketch beside it, from left to right."""
         if self.against is None:
             return (self,)
@@ -85,7 +83,7 @@ class Sketch:
         return (self, other) if self.on_left else (other, self)
 
     @property
-    def other(self) -> "Sketch":
+    def other(self) -> Sketch:
         return self.sides[-1 if self.on_left else 0]
 
     @property
@@ -119,7 +117,7 @@ class Sketch:
         """Sent to another process, it keeps its cells and how they were drawn, and leaves the data behind."""
         return Draw, tuple(vars(self.study.draw(self.settings)).values())
 
-    def using(self, **settings: Any) -> "Sketch":
+    def using(self, **settings: Any) -> Sketch:
         """The same cells, analysed with other `labels`, `q`, `rare_share`, `rare_types`, `map`, `preset`,
         `shared_map`, `stored_map`, `clustering` or `resolution`."""
         if unknown := settings.keys() - vars(AnalysisSettings()):
@@ -131,7 +129,7 @@ class Sketch:
     def rows(self, progress: Progress = silent) -> Rows:
         return self.study.draw(self.settings, progress).indices
 
-    def remember(self, key: Hashable, compute: Callable[[Points, Rows], T], progress: Progress) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[Points, Rows], T], progress: Progress) -> T:
         """`compute(points of all cells, rows of the sketch)`, kept for any sketch of the same cells."""
         rows, study = self.rows(progress), self.study
         return study.remember((key, rows.tobytes()), lambda: compute(study.prepare(progress), rows), progress)

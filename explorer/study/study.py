@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,6 @@ from explorer.study.samples import sample_column
 from explorer.study.settings import DataSettings, Made, RowSet, SketchSettings
 from explorer.workflows.integration import integrate
 from explorer.workflows.reference import reference_clusters
-
-T = TypeVar("T")
 
 CACHE_BYTES = 1 << 30
 #: From this many cells on, maps and rare populations take long enough to be kept on disk.
@@ -100,7 +98,7 @@ class Study:
         cells = len(self.in_use(progress))
         return default_size(cells) if size is None else resolve_size(size, cells)
 
-    def remember(self, key: Hashable, compute: Callable[[], T], progress: Progress = silent) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T], progress: Progress = silent) -> T:
         return self._cache.get(key, compute, progress)
 
     def stored(

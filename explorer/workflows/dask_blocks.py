@@ -10,14 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from explorer.arrays import Array
 from explorer.data.blocks import GROUP, Blocks, add_up
 from explorer.runtime.parallel import serial_blas, spans
 from explorer.runtime.progress import Progress, silent
-
-R = TypeVar("R")
 
 #: Tasks submitted ahead of the result that is awaited, for each thread of the cluster.
 AHEAD = 4
@@ -38,7 +36,7 @@ class DaskBlocks(Blocks):
     sources: Sequence[Any]  #: small values, or futures
     steps: tuple[Any, ...] = ()  #: futures of `_Step`s, so that large arguments travel once
 
-    def map(
+    def map[R](
         self, function: Callable[..., R], *args: Any, progress: Progress = silent, step: str = ""
     ) -> Iterator[R]:
         blocks = self.derive(function, *args)
@@ -52,21 +50,19 @@ class DaskBlocks(Blocks):
         sums = (self._submit(add_up, list(map(blocks._block, self.sources[a:b]))) for a, b in groups)
         return add_up(self._in_order(sums, len(groups), GROUP, progress, step))
 
-    def derive(self, function: Callable[..., Any], *args: Any, keep: bool = False) -> "DaskBlocks":
+    def derive(self, function: Callable[..., Any], *args: Any, keep: bool = False) -> DaskBlocks:
         """Expression is read again in each pass, whatever `keep` says: an atlas outgrows a cluster too."""
         return replace(self, steps=(*self.steps, self._submit(_shipped, _Step(function, args))))
 
     def regroup(
         self, piece: Callable[[Any, Any], Any], join: Callable[[Any, list[Any]], Any], keys: Sequence[Any]
-    ) -> "DaskBlocks":
+    ) -> DaskBlocks:
         def pieces(key: Any) -> list[Any]:
             return list(map(self.derive(piece, key)._block, self.sources))
 
         return DaskBlocks(self.client, [self._submit(join, key, pieces(key)) for key in keys])
 
-    def held(
-        self, join: Callable[[list[Any], list[Any]], Any], progress: Progress, step: str
-    ) -> "DaskBlocks":
+    def held(self, join: Callable[[list[Any], list[Any]], Any], progress: Progress, step: str) -> DaskBlocks:
         """`join(sources, blocks)` of neighbouring blocks, kept on the workers, several for each thread."""
         size = min(max(len(self.sources) // (AHEAD * self._threads()), 1), GROUP)
         groups = spans(len(self.sources), size)

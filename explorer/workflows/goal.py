@@ -34,7 +34,7 @@ class Goal:
     wanted: Array  #: at least 1, and no more than the group has
 
     @classmethod
-    def of(cls, groups: Mapping[str, Rows], wanted: Mapping[str, int], cells: int) -> "Goal":
+    def of(cls, groups: Mapping[str, Rows], wanted: Mapping[str, int], cells: int) -> Goal:
         """Of the groups that any cells are wanted of."""
         names = tuple(name for name in groups if wanted[name])
         rows = np.concatenate([groups[name] for name in names])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from explorer.samplers.sketcher import Sketcher
 from explorer.workflows.integrators import INTEGRATORS, missing_integrator
 
 #: From each batch's coordinates to the corrected ones, in the same order and shapes.
-Method: TypeAlias = Callable[[list[Array]], Sequence[Array]]
+type Method = Callable[[list[Array]], Sequence[Array]]
 
 NEIGHBOURS = 48
 #: One sketch cell in this many is an anchor. A cell's nearest anchor is found sooner than its nearest of all.

@@ -114,8 +114,7 @@ def test_scanpy_reads_the_10x_folder_and_the_zip_is_the_same(sketch, adata, tmp_
 
     write_file(sketch, tmp_path / "folder")
     write_file(sketch, tmp_path / "packed.zip")
-    readers = getattr(scanpy, "io", scanpy)  # where they are from scanpy 1.13
-    found, expected = readers.read_10x_mtx(tmp_path / "folder"), adata[sketch.indices]
+    found, expected = scanpy.io.read_10x_mtx(tmp_path / "folder"), adata[sketch.indices]
     assert (found.X != expected.X).nnz == 0
     assert (list(found.obs_names), list(found.var_names)) == (list(expected.obs_names), list(adata.var_names))
     metadata = read_text_table(tmp_path / "folder/metadata.csv")

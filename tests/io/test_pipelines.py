@@ -176,7 +176,7 @@ def test_alevin_frys_usa_mode_adds_spliced_and_ambiguous(columns, tmp_path):
     usa = np.hstack([VALUES, 100 * VALUES, 120 * VALUES[::-1]])
     files = {"quants_mat.mtx": usa, "quants_mat_rows.txt": CELLS, "quants_mat_cols.txt": columns}
     write(tmp_path / "alevin", files)
-    write(tmp_path, {"gene_id_to_name.tsv": list(map("{}\t{}".format, IDS, GENES))[::-1]})
+    write(tmp_path, {"gene_id_to_name.tsv": list(map("{}\t{}".format, IDS, GENES, strict=True))[::-1]})
     assert_holds(dataset := load(tmp_path), VALUES + 120 * VALUES[::-1])
     packed = shutil.make_archive(tmp_path / "run", "zip", tmp_path)
     assert dataset.gene_names.tolist() == load(packed).gene_names.tolist() == GENES
@@ -192,7 +192,7 @@ def test_parse_gives_all_samples_once_with_their_annotations(whole, matrix, tmp_
         ("a/DGE_filtered", 9),
     ):
         cells = ["bc_wells,sample,tscp_count", *(f"{well},007,12" for well in wells[:stop])]
-        genes = ["gene_id,gene_name,genome", *map("id{},{},hg38".format, range(8), GENES)]
+        genes = ["gene_id,gene_name,genome", *map("id{},{},hg38".format, range(8), GENES, strict=True)]
         write(tmp_path / folder, {matrix: VALUES[:stop], "cell_metadata.csv": cells, "all_genes.csv": genes})
     assert_holds(dataset := load(tmp_path), VALUES[:20], wells[:20])
     assert dataset.gene_names.tolist() == GENES and dataset.obs.iloc[0].tolist() == ["007", 12]
@@ -215,10 +215,10 @@ def test_bd_gives_its_filtered_rsec_counts_without_abseq(tmp_path):
         pd.DataFrame({"gene_id": IDS, "gene_name": GENES}).to_csv(),
         pd.Series(GENES).to_csv(),
         pd.Series(GENES).to_csv(index=False),
-        "\n".join(map("{}\t{}".format, GENES, IDS)),
-        "\n".join(map("{}|{}".format, IDS, GENES)),
+        "\n".join(map("{}\t{}".format, GENES, IDS, strict=True)),
+        "\n".join(map("{}|{}".format, IDS, GENES, strict=True)),
         "\n".join(f"{gene}\tGene Expression" for gene in GENES),
-        '"x"\n' + "\n".join(map('"{}"\t"{}"'.format, range(1, 9), GENES)),
+        '"x"\n' + "\n".join(map('"{}"\t"{}"'.format, range(1, 9), GENES, strict=True)),
     ],
     ids=range(10),
 )
@@ -252,7 +252,7 @@ def test_damaged_lists_are_read_or_refused(tmp_path):
     files = {
         "count_matrix.mtx": VALUES,
         "cell_metadata.csv": ["bc_wells,sample", *(f"{cell},a" for cell in CELLS)],
-        "all_genes.csv": [",gene_id,gene_name", *map("{},{},{}".format, range(8), IDS, GENES)],
+        "all_genes.csv": [",gene_id,gene_name", *map("{},{},{}".format, range(8), IDS, GENES, strict=True)],
     }
     opened = 0
     for name in rng.choice(list(files), 120):

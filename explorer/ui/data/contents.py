@@ -1,8 +1,6 @@
 """What was read from the open data, and how to read it differently."""
 
-from typing import get_args
-
-from explorer.data.expression import Scale
+from explorer.data.expression import SCALES
 from explorer.data.prepare import is_stored, spaces
 from explorer.data.quality import left_out
 from explorer.session.session import Session
@@ -46,7 +44,7 @@ class Contents(Section):
         found = study and study.dataset.expression and study.settings.options.scale is None
         return {
             f"{study.dataset.scale} (detected)" if found else "Detect": None,
-            **{name: name for name in get_args(Scale)},
+            **{name: name for name in SCALES},
         }
 
     def _draw(self) -> None:

@@ -85,7 +85,7 @@ class ChartPane:
         options = [subplot.opts.get("plot", backend="bokeh").kwargs for subplot in subplots]
         outline = [(each["title"], each.get("logy")) for each in options]
         before, self._marks = self._marks, [len(layer.data) for subplot in subplots for layer in subplot]
-        if grows and outline == self._outline and all(map(operator.le, before, self._marks)):
+        if grows and outline == self._outline and all(map(operator.le, before, self._marks, strict=False)):
             for (pipe, _), subplot in zip(self._live, subplots, strict=True):
                 pipe.send(subplot)
             return

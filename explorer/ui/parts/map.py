@@ -81,7 +81,7 @@ class MapPane:
             margin=(2, 8),
         )
 
-    def link(self, other: "MapPane", on: bool) -> None:
+    def link(self, other: MapPane, on: bool) -> None:
         """Pan and zoom together with `other`, or stop."""
         self._linked, other._linked = (other, self) if on else (None, None)
 

@@ -76,7 +76,7 @@ class Section:
         for child in self.children:
             child.update()
 
-    def include(self, section: "Section") -> Viewable:
+    def include(self, section: Section) -> Viewable:
         self.children.append(section)
         return section.layout
 

@@ -59,8 +59,8 @@ def compare_conditions(
     positions, unknown = find_genes(dataset, genes)
     if not 1 <= len(positions) <= MAX_GENES:
         raise InputError(f"{len(positions):,} of these genes are in the data. Name from 1 to {MAX_GENES}.")
-    if alternative not in get_args(Alternative):
-        raise InputError(f"The alternative must be one of {', '.join(get_args(Alternative))}.")
+    if alternative not in get_args(Alternative.__value__):
+        raise InputError(f"The alternative must be one of {', '.join(get_args(Alternative.__value__))}.")
     chosen = dataset if rows is None else dataset.narrowed(checked_rows(rows, dataset.n_cells))
     level = _levels(_labels(dataset, column), first, second)
     people = None if donors is None else _labels(dataset, donors)

@@ -33,7 +33,7 @@ class SketchExpression:
     chunks: tuple[Array, ...]
 
     @classmethod
-    def read(cls, dataset: Dataset, rows: Rows, *, progress: Progress = silent) -> "SketchExpression":
+    def read(cls, dataset: Dataset, rows: Rows, *, progress: Progress = silent) -> SketchExpression:
         rows = checked_rows(rows, dataset.n_cells)
         if dataset.stats is not None and dataset.stats.genes[rows].sum(dtype=np.int64) > MAX_ENTRIES:
             raise InputError(

@@ -28,7 +28,7 @@ class Population:
     ballots: Array  #: each sketch cell's label; odd for the selected ones
 
     @classmethod
-    def of(cls, points: Points, rows: Rows, group: Mask, clusters: Any = None) -> "Population":
+    def of(cls, points: Points, rows: Rows, group: Mask, clusters: Any = None) -> Population:
         """From a mask over the sketch `rows`.
 
         Given the sketch's clusters, the choice is between them, so that the population of a cluster is just
