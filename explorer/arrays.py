@@ -21,3 +21,10 @@ def distinct(numbers: Array) -> Array:
     """`np.unique`, which since NumPy 2.3 hashes whole numbers, many times more slowly than it sorts them."""
     ordered = np.sort(numbers, axis=None)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
+def spread(values: Array, rows: Rows, n_cells: int, fill: float) -> Array:
+    """Turn a value for each of `rows` into one for every cell."""
+    result = np.full((n_cells, *values.shape[1:]), fill, dtype=values.dtype)
+    result[rows] = values
+    return result

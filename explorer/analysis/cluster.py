@@ -9,9 +9,8 @@ import numpy as np
 from scipy.sparse import triu
 
 from explorer.analysis.graph import Neighbours, graph_of
-from explorer.analysis.rows import spread
 from explorer.analysis.seeds import library_seed
-from explorer.arrays import Array, Points
+from explorer.arrays import Array, Points, spread
 from explorer.data.labels import Labels
 from explorer.data.palette import MISSING_COLOR, palette
 from explorer.errors import InputError

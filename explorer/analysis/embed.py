@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.graph import Neighbours, graph_of, neighbour_graph
-from explorer.analysis.rows import spread, usable_rows
+from explorer.analysis.rows import usable_rows
 from explorer.analysis.seeds import library_seed
 from explorer.analysis.transfer import VOTERS, nearest_in_sketch
 from explorer.analysis.tsne import PRESETS, schedule, tsne
 from explorer.analysis.umap_layout import epochs_for, umap_layout
-from explorer.arrays import Array, Points, Rows
+from explorer.arrays import Array, Points, Rows, spread
 from explorer.errors import InputError
 from explorer.geometry.points import as_points
 from explorer.runtime.parallel import offload, run_blocks, serial_blas, spans

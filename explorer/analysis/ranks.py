@@ -109,7 +109,7 @@ class _Shelf:
 
     def chunks(self) -> list[tuple[Array, Array]]:
         """For ranges with about as many words each, where they start and stop in every block."""
-        size = max(CHUNK_WORDS, self._sizes.sum() // MAX_CHUNKS)
+        size = max(CHUNK_WORDS, int(self._sizes.sum()) // MAX_CHUNKS)
         cuts = [0, *np.flatnonzero(np.diff(np.cumsum(self._sizes) // size)) + 1, len(self._sizes)]
         edges = [own[np.searchsorted(bins, cuts)] for bins, own in zip(self._bins, self._starts, strict=True)]
         return list(pairwise(np.transpose(edges)))

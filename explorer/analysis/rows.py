@@ -1,10 +1,10 @@
-"""Checking row numbers, and moving between the rows in use and all rows."""
+"""Checking row numbers."""
 
 from typing import Any
 
 import numpy as np
 
-from explorer.arrays import Array, Points, Rows
+from explorer.arrays import Points, Rows
 from explorer.errors import InputError
 from explorer.geometry.points import as_rows, finite_rows
 
@@ -25,10 +25,3 @@ def usable_rows(points: Points) -> Rows:
     if not len(rows):
         raise InputError("Every cell is left out of these coordinates. Choose other cells, or another space.")
     return rows
-
-
-def spread(values: Array, rows: Rows, n_cells: int, fill: float) -> Array:
-    """Turn a value for each of `rows` into one for every cell."""
-    result = np.full((n_cells, *values.shape[1:]), fill, dtype=values.dtype)
-    result[rows] = values
-    return result

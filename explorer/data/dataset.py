@@ -14,6 +14,7 @@ import pandas as pd
 from explorer.arrays import Array, Mask, Points, Rows
 from explorer.data.expression import Expression, Scale
 from explorer.data.extras import Extras
+from explorer.data.genes import is_mitochondrial, is_ribosomal
 from explorer.errors import InputError
 from explorer.io.contents import Contents
 from explorer.io.stamps import Stamp
@@ -143,6 +144,11 @@ class Dataset:
         return self.gene_ids.append(
             [group.names if group.ids is None else group.ids for group in self.extras]
         )
+
+    @cached_property
+    def housekeeping(self) -> Mask:
+        """Which of `feature_names` are ribosomal or mitochondrial."""
+        return is_ribosomal(self.feature_names) | is_mitochondrial(self.feature_names)
 
     @cached_property
     def kept_rows(self) -> Rows:

@@ -65,11 +65,6 @@ def is_ribosomal(names: Iterable[str]) -> Mask:
     return _matching(_RIBOSOMAL, names, "rp")
 
 
-def housekeeping(dataset: Dataset) -> Mask:
-    """Which genes are ribosomal or mitochondrial."""
-    return is_ribosomal(dataset.feature_names) | is_mitochondrial(dataset.feature_names)
-
-
 def _matching(pattern: re.Pattern[str], names: Iterable[str], hint: str) -> Mask:
     return np.array([hint in name.lower() and bool(pattern.fullmatch(name)) for name in list(names)], bool)
 

@@ -1,11 +1,12 @@
 """From a Dataset to the coordinates that cells are sketched in: a recipe's components, or stored ones."""
 
+from collections.abc import Callable, Mapping
 from numbers import Integral
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from explorer.arrays import Points, Rows
+from explorer.arrays import Array, Points, Rows, spread
 from explorer.data import cache, products
 from explorer.data.blocks import Blocks, LocalBlocks
 from explorer.data.coordinates import PCA_KEYS, default_space
@@ -91,12 +92,15 @@ def _plain(dataset: Dataset, recipe: str, n_components: int | None, progress: Pr
         return {"kept": _components(dataset, recipe, wanted, progress)}
 
     key = ("components of the kept cells", *cache_key(dataset), recipe, wanted)
-    kept = (compute() if dataset.source.fingerprint is None else cache.cached(key, compute))["kept"]
-    if len(kept) == dataset.n_cells:
-        return kept
-    points = np.full((dataset.n_cells, kept.shape[1]), np.nan, np.float32)
-    points[dataset.kept] = kept
-    return points
+    kept = cached_for(dataset, key, compute)["kept"]
+    return kept if len(kept) == dataset.n_cells else spread(kept, dataset.kept_rows, dataset.n_cells, np.nan)
+
+
+def cached_for(
+    dataset: Dataset, key: tuple[object, ...], compute: Callable[[], Mapping[str, Array]]
+) -> Mapping[str, Array]:
+    """Kept between runs, but only for data that came from files: what is in memory leaves no trace."""
+    return compute() if dataset.source.fingerprint is None else cache.cached(key, compute)
 
 
 def cache_key(dataset: Dataset) -> tuple[object, ...]:

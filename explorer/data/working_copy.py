@@ -56,10 +56,9 @@ class WorkingCopy(Matrix):
         self.source.prepare(progress)
         missing = [band for band, size in enumerate(sizes) if not size]
         try:
-            room = cache.room(sum(sizes))
-            for size in map_blocks(
-                self._write, missing if room > 0 else [], progress, "Making a working copy"
-            ):
+            if (room := cache.room(sum(sizes))) <= 0:
+                return
+            for size in map_blocks(self._write, missing, progress, "Making a working copy"):
                 if (room := room - size) < 0:
                     break
             cache.trim(paths[0])
@@ -97,7 +96,8 @@ class WorkingCopy(Matrix):
     def _write(self, band: int) -> int:
         """Return the file's size."""
         block = self.source.sparse_rows(*self.bands[band])
-        values, index = _narrowed(block.data), np.dtype("u2" if self.shape[1] <= 1 << 16 else "u4")
+        values = _narrowed(block.data)
+        index: np.dtype[Any] = np.dtype(np.uint16 if self.shape[1] <= 1 << 16 else np.uint32)
         entries = np.empty(len(values), _entry(values.dtype, index))
         sums = _pack(_bits(values), block.indices, block.indptr.astype(np.int64), entries)
         kinds = [ord(kind.char) for kind in (block.dtype, values.dtype, index)]

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.data.genes import housekeeping
 from explorer.export.code import snippets
 from explorer.export.figures import inline_svg
 from explorer.export.narrative import narrate
@@ -98,7 +97,7 @@ def write_report(
 def _markers(sketch: Sketch, progress: Progress) -> dict[Any, list[Any]]:
     if not sketch.has_markers(progress):
         return {}
-    best = top_markers(sketch.markers(progress), TOP, housekeeping(sketch.study.dataset))
+    best = top_markers(sketch.markers(progress), TOP, sketch.study.dataset.housekeeping)
     return {cluster: list(table.itertuples()) for cluster, table in best.groupby("group", sort=False)}
 
 

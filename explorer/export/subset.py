@@ -1,9 +1,5 @@
 """A sketch as an AnnData: the user's own rows, with what was learnt about them beside."""
 
-import threading
-from collections.abc import Iterator, MutableMapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,10 +9,11 @@ from explorer.analysis.cluster import cluster_labels
 from explorer.arrays import Rows
 from explorer.data.dataset import Dataset
 from explorer.data.original import original_rows
-from explorer.errors import InputError, Stopped
+from explorer.errors import InputError
 from explorer.export.indices import positions
 from explorer.export.provenance import provenance
 from explorer.export.tables import free_name
+from explorer.runtime.parallel import meanwhile
 from explorer.runtime.progress import Progress, portion, silent
 from explorer.study.settings import Made
 from explorer.study.sketch import Sketch
@@ -28,7 +25,7 @@ def sketch_anndata(sketch: Sketch, progress: Progress = silent) -> Any:
     dataset, rows = sketch.study.dataset, sketch.rows(progress)
     _check_memory(dataset, rows)
     points = sketch.study.prepare(progress)
-    with _mapping_meanwhile(sketch):
+    with meanwhile(sketch.layout):
         adata = original_rows(dataset, rows, progress=progress)
         stands_for, groups = sketch.weights(progress), {"cluster": cluster_labels(sketch.clusters(progress))}
         record = provenance(sketch, progress)
@@ -49,25 +46,7 @@ def sketch_anndata(sketch: Sketch, progress: Progress = silent) -> Any:
     return adata
 
 
-@contextmanager
-def _mapping_meanwhile(sketch: Sketch) -> Iterator[None]:
-    """t-SNE uses one core, so it fills the study's cache while other work runs. A failure fills nothing."""
-    over = threading.Event()
-
-    def until_over(step: str, done: float) -> None:
-        if over.is_set():
-            raise Stopped
-
-    with ThreadPoolExecutor(1) as pool:
-        if sketch.analysis.map == "tsne":
-            pool.submit(sketch.layout, until_over)
-        try:
-            yield
-        finally:
-            over.set()
-
-
-def _add(table: MutableMapping[str, Any], name: str, values: Any) -> str:
+def _add(table: Any, name: str, values: Any) -> str:
     name = free_name(name, list(table))
     table[name] = values
     return name

@@ -83,7 +83,7 @@ def _column(node: Any, table: Any) -> Any:
         return read_array(node)
     if not str(encoding).startswith(("array", "string-array", "nullable-")):
         raise UnknownEncoding(encoding)
-    values = read_elem(node)
+    values: Any = read_elem(node)
     if isinstance(values.dtype, pd.StringDtype):
         values = values.to_numpy(object, na_value=None)
         return pd.Categorical(values) if pd.isna(values).any() else values

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from explorer.data.genes import housekeeping
 from explorer.data.labels import Labels
 from explorer.plots.chart import Chart
 from explorer.plots.dots import DotPlot
@@ -77,5 +76,5 @@ def _focus_panels(sketch: Sketch, focus: Selection, progress: Progress) -> list[
 
 
 def _best(sketch: Sketch, table: pd.DataFrame, count: int, progress: Progress) -> Family:
-    genes = top_markers(table, count, housekeeping(sketch.study.dataset))["gene_position"].unique()
+    genes = top_markers(table, count, sketch.study.dataset.housekeeping)["gene_position"].unique()
     return family_at(sketch.expression(progress), genes)

@@ -59,6 +59,6 @@ def _histogram(
     bars = pd.concat(
         [lower.assign(color=_KEPT.color), upper.assign(color=_LEFT_OUT.color)], ignore_index=True
     )
-    top = 1.05 * max(every.max(), 1)
+    top = 1.05 * every.max(initial=1)
     lines = pd.DataFrame({"x": cuts, "y": 0.0, "x1": cuts, "y1": top})
     return marks.subplot([marks.bars(bars), marks.lines(lines, dashed=True)], ylim=(0, top), **axes)

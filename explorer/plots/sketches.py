@@ -179,8 +179,11 @@ def paint(sketch: Sketch, colour: Colour, progress: Progress = silent) -> Paint:
 def picture(
     sketch: Sketch, colour: Colour, focus: Focus | None = None, progress: Progress = silent
 ) -> Picture:
-    """The settled map."""
-    return paint(sketch, colour, progress).on(sketch.layout(progress), focus or Focus())
+    """The settled map. Where it shows no types, none have to be made by clustering all cells."""
+    focus = focus or Focus()
+    if colour.kind not in ("types", "distance") and not focus.types:
+        sketch = sketch.using(labels=Made.NAMES)
+    return paint(sketch, colour, progress).on(sketch.layout(progress), focus)
 
 
 def comparison_chart(
@@ -206,8 +209,6 @@ def comparison_chart(
 def cluster_chart(
     sketch: Sketch, colour: Colour | None = None, focus: Focus | None = None, progress: Progress = silent
 ) -> MapChart:
-    if colour is focus is None:  # no types are shown, so none have to be made by clustering all cells
-        sketch = sketch.using(labels=Made.NAMES)
     shown = picture(sketch, colour or Colour("groups"), focus, progress)
     return MapChart((shown,), name="clusters", axes=sketch.analysis.map_title)
 

@@ -71,14 +71,8 @@ def judged_groups(
         wholes = [joined(found.points, population.pieces) for population in found.populations]
         verdicts: list[Verdict | None] = [NO_GENES] * len(wholes)
         if wholes and (genes := found.genes) is not None:
-            verdicts = list(
-                map(
-                    Judge(found, genes).verdict,
-                    wholes,
-                    separations(found, genes, seed, progress),
-                    strict=True,
-                )
-            )
+            apart = separations(found, genes, seed, progress)
+            verdicts = list(map(Judge(found, genes).verdict, wholes, apart, strict=True))
     groups = [
         Judged(found.cells_of(whole.members), found.cells_of(whole.relatives), population.score, verdict)
         for whole, population, verdict in zip(wholes, found.populations, verdicts, strict=True)

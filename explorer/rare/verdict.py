@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.arrays import Array, Rows
-from explorer.data.genes import housekeeping
 from explorer.data.labels import Labels
 from explorer.geometry.farthest import farthest_first
 from explorer.geometry.nearest import nearest
@@ -42,7 +41,7 @@ class Judge:
     def __init__(self, found: Search, genes: Genes) -> None:
         self._found, self._genes = found, genes
         dataset = genes.reader.dataset
-        self._housekeeping = housekeeping(dataset)[: dataset.n_genes]
+        self._housekeeping = dataset.housekeeping[: dataset.n_genes]
         points = found.points
         centres = points[farthest_first(points, min(PARTS, len(points) // 10), np.zeros(1, np.int64))]
         for _ in range(5):  # rounds of k-means

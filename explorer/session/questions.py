@@ -11,7 +11,6 @@ from explorer.analysis.doublets import doublet_scores
 from explorer.arrays import Array
 from explorer.data.dataset import Dataset
 from explorer.data.filters import with_filters
-from explorer.data.genes import housekeeping
 from explorer.errors import InputError
 from explorer.plots.dots import DotPlot
 from explorer.plots.makeup import MakeUp
@@ -258,7 +257,7 @@ def _marked(contrast: pd.DataFrame, dataset: Dataset, chosen: DiscoverChoices) -
 def _listed(contrast: pd.DataFrame, dataset: Dataset, chosen: DiscoverChoices) -> pd.DataFrame:
     table = _marked(contrast, dataset, chosen)
     if chosen.hide_housekeeping:
-        table = table[~housekeeping(dataset)[table["gene_position"]]]
+        table = table[~dataset.housekeeping[table["gene_position"]]]
     if search := chosen.search.strip():
         names = table["gene"] + " " + table.get("gene_id", "")
         table = table[names.str.contains(search, case=False, regex=False)]

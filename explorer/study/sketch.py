@@ -13,7 +13,6 @@ from explorer.analysis.cluster import cluster, cluster_labels
 from explorer.analysis.graph import Neighbours, neighbour_graph
 from explorer.analysis.transfer import VOTERS, Transfer, nearest_in_sketch, transfer, weights
 from explorer.arrays import Array, Points, Rows
-from explorer.data.genes import housekeeping
 from explorer.data.labels import Labels
 from explorer.data.palette import palette
 from explorer.errors import InputError
@@ -257,8 +256,7 @@ class Sketch:
         rows, clusters = self.rows(progress), self.clusters(progress)
         markers = self.markers(progress) if self.has_markers(progress) else None
         known = self.types(progress) if isinstance(self.labelling, str) else None
-        hidden = self.study.remember("housekeeping", lambda: housekeeping(self.study.dataset), progress)
-        table = cluster_overview(rows, clusters, markers, known, hidden=hidden)
+        table = cluster_overview(rows, clusters, markers, known, hidden=self.study.dataset.housekeeping)
         if self.annotation:
             named = cluster_overview(rows, clusters, known=self.annotation.labels)
             table["name"], table["name_share"] = named["known_type"], named["known_share"]

@@ -10,11 +10,18 @@ import numpy as np
 import pandas as pd
 
 from explorer.arrays import Array, Points, Rows
-from explorer.data.cache import cached
 from explorer.data.dataset import Dataset
 from explorer.data.filters import with_filters
 from explorer.data.labels import Labels, guess_label_column, label_columns, labels_of, numeric_columns
-from explorer.data.prepare import AUTOMATIC, base_of, cache_key, checked_request, is_stored, prepare
+from explorer.data.prepare import (
+    AUTOMATIC,
+    base_of,
+    cache_key,
+    cached_for,
+    checked_request,
+    is_stored,
+    prepare,
+)
 from explorer.data.recipes import RECIPES
 from explorer.errors import InputError
 from explorer.geometry.points import as_points, finite_rows
@@ -105,9 +112,7 @@ class Study:
         self, key: tuple[object, ...], compute: Callable[[], Mapping[str, Array]]
     ) -> Mapping[str, Array]:
         """For slow results of large files: kept between runs. `key` holds all that they depend on."""
-        if self.dataset.source.fingerprint is None or self.dataset.n_cells < STORED_FROM:
-            return compute()
-        return cached(key, compute)
+        return compute() if self.dataset.n_cells < STORED_FROM else cached_for(self.dataset, key, compute)
 
     def release(self) -> None:
         """Free the memory of everything but the cells that were drawn."""

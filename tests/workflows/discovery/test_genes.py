@@ -6,7 +6,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from explorer.analysis import ranks
-from explorer.data.genes import housekeeping
 from explorer.data.labels import labels_from
 from explorer.data.load import load
 from explorer.data.simulate import simulate
@@ -98,7 +97,7 @@ def test_the_cutoff_works_in_both_directions():
 
 def test_housekeeping_is_ribosomal_and_mitochondrial():
     dataset = load(simulate(20, 200))
-    hidden = set(dataset.gene_names[housekeeping(dataset)])
+    hidden = set(dataset.gene_names[dataset.housekeeping])
     assert {"RPL3", "MT-CO1"} <= hidden and "CD74" not in hidden
 
 
