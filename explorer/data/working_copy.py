@@ -81,7 +81,7 @@ class WorkingCopy(Matrix):
         return stacked(list(map_blocks(self._from_band, shares)))
 
     def _from_band(self, rows: Rows) -> csr_array:
-        band = rows.max(initial=0) // BAND_ROWS
+        band = int(rows.max(initial=0)) // BAND_ROWS
         top, stop = self.bands[band]
         with suppress(OSError, ValueError):
             return _read(self._path(band), stop - top, rows - top, self.shape[1])

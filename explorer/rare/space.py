@@ -39,8 +39,7 @@ class Space:
 
 def unit_length(points: Points) -> Points:
     """Cells are compared by direction, since depth and noise mostly change how far out they lie."""
-    lengths: Array = np.linalg.norm(points, axis=-1, keepdims=True)
-    return points / np.maximum(lengths, np.float32(1e-20))
+    return np.divide(points, np.maximum(np.linalg.norm(points, axis=-1, keepdims=True), np.float32(1e-20)))
 
 
 def fit_space(genes: Genes, allowed: Mask, progress: Progress) -> tuple[Space, Points]:
