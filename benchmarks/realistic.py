@@ -74,7 +74,8 @@ def _annotations(
     def levels(name: str, codes: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(codes, [f"{name} {number}" for number in range(codes.max() + 1)])
 
-    bases = np.array(list("ACGT"))[rng.integers(4, size=(len(donors), 16))].view("U16").ravel()
+    numbers = rng.choice(4**16, (len(donors), 1), replace=False)  # Seurat refuses a barcode that repeats
+    bases = np.array(list("ACGT"))[numbers >> np.arange(0, 32, 2) & 3].view("U16").ravel()
     columns = {"cell_type": types, "donor_id": levels("donor", donors)}
     for count, name in enumerate(["sex", "disease", "assay", "tissue", "site", "development_stage"], 2):
         for suffix in ("", "_ontology_term_id"):
