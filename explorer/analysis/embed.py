@@ -101,15 +101,18 @@ def embed(
     return everywhere(offload(umap_layout, graph.fuzzy, begin, seed, epochs_for(len(rows))))
 
 
-def place(points: Points, indices: Rows, xy: Array, *, progress: Progress = silent) -> Points:
+def place(
+    points: Points, indices: Rows, xy: Array, *, voters: Array | None = None, progress: Progress = silent
+) -> Points:
     """Put every cell on the map `xy` of the sketch `indices`, beside its nearest sketch cells.
 
     Where those lie on different islands of the map, the cell goes to the island that has most of them.
+    `voters` are the positions that `nearest_in_sketch` found, if they are known.
     """
     if np.shape(xy) != (np.size(indices), 2):
         raise InputError("The map must have two coordinates for each sketch cell.")
     points, xy = as_points(points), as_points(xy)
-    positions, _ = nearest_in_sketch(points, indices, VOTERS, progress)
+    positions = nearest_in_sketch(points, indices, VOTERS, progress)[0] if voters is None else voters
     spots = xy.view(np.complex64)[:, 0]
     reach = np.float32(0.05 * spots.std() or 1)
     placed = np.empty(len(points), dtype=np.complex64)

@@ -68,16 +68,19 @@ def judged_groups(
         return []
     with serial_blas():
         found = search(dataset, points, rows, progress)
-        wholes = [joined(found.points, population.pieces) for population in found.populations]
-        verdicts: list[Verdict | None] = [NO_GENES] * len(wholes)
-        if wholes and (genes := found.genes) is not None:
-            apart = separations(found, genes, seed, progress)
-            verdicts = list(map(Judge(found, genes).verdict, wholes, apart, strict=True))
-    groups = [
-        Judged(found.cells_of(whole.members), found.cells_of(whole.relatives), population.score, verdict)
-        for whole, population, verdict in zip(wholes, found.populations, verdicts, strict=True)
-        if verdict is not None
-    ]
+        judge = None
+        if found.populations and found.genes is not None:
+            judge, apart = Judge(found, found.genes), separations(found, found.genes, seed, progress)
+
+    def judged(number: int) -> Judged | None:
+        pieces, score = found.populations[number]
+        whole = joined(found.points, pieces)
+        verdict = judge.verdict(whole, apart[number]) if judge else NO_GENES
+        return verdict and Judged(
+            found.cells_of(whole.members), found.cells_of(whole.relatives), score, verdict
+        )
+
+    groups = filter(None, map_blocks(judged, range(len(found.populations)), progress, "Judging populations"))
     return sorted(groups, key=lambda group: {None: 0, "unconfirmed": 1}.get(group.verdict.doubt, 2))
 
 

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from explorer.arrays import Array, Mask, Rows
 from explorer.data import normalise, products
+from explorer.data.blocks import LocalBlocks
 from explorer.data.dataset import CellStats, Dataset
 from explorer.data.expression import Expression, renumbered
 from explorer.data.pca import mean_and_variance
@@ -61,14 +62,23 @@ class Genes:
         if (reader := Reader.of(dataset)) is None:
             return None
         blocks = [rows[start:stop] for start, stop in spans(len(rows), _BLOCK)]
-        logged = stacked(list(map_blocks(reader.logged, blocks, progress, "Reading genes")))
-        mean, variance = mean_and_variance(products.column_sums(logged), len(rows))
-        linear = mean_and_variance(products.column_sums(normalise.unlogged(logged, "logged")), len(rows))
-        usable = (variance > 1e-9) & (np.bincount(logged.indices, minlength=len(mean)) >= FEWEST_CELLS)
-        genes = cls(reader, logged, usable, mean, variance, dispersion_scores(*linear))
+        parts = list(map_blocks(reader.logged, blocks, progress, "Reading genes"))
+        sums = LocalBlocks.of(parts).total(_sums)
+        (mean, variance), linear = (mean_and_variance(pair, len(rows)) for pair in (sums[:2], sums[2:4]))
+        usable = (variance > 1e-9) & (sums[4] >= FEWEST_CELLS)
+        genes = cls(reader, stacked(parts), usable, mean, variance, dispersion_scores(*linear))
         return genes if usable.sum() >= FEWEST_GENES else None
 
     def moments(self, cells: Rows) -> tuple[Array, Array]:
         """Each gene's mean in two or more cells, and the variance of that mean."""
         mean, square = products.column_sums(self.logged[cells]) / len(cells)
         return mean, np.maximum(square - mean**2, 0) / max(len(cells) - 1, 1)
+
+
+def _sums(logged: csr_array) -> Array:
+    """Each gene's sum and sum of squares, the same two before the logarithm, and its number of cells."""
+    linear, cells = (
+        normalise.unlogged(logged, "logged"),
+        np.bincount(logged.indices, minlength=logged.shape[1]),
+    )
+    return np.vstack([products.column_sums(logged), products.column_sums(linear), cells])

@@ -4,12 +4,14 @@ A cell is rare if it is confined (a random walk from it stays among few cells) a
 is far from most others). A noisy cell of a common type is neither.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from explorer.arrays import Array, Points, Rows
+from explorer.geometry.districts import Districts
 from explorer.geometry.farthest import farthest_first
 from explorer.geometry.nearest import nearest, neighbours
 from explorer.runtime.parallel import map_blocks, spans
@@ -29,7 +31,7 @@ DRAWS = ((2 / 3, 2.0, 5.0), (1 / 3, 0.5, 0.0))
 
 _STEP = "Looking for rare populations"
 _GOLDEN = (5**0.5 - 1) / 2
-_BLOCK_ROWS = 8192
+_BLOCK_ROWS = 16_384
 
 
 class Rarity(NamedTuple):
@@ -59,24 +61,27 @@ class Directions:
         lifted /= np.sqrt(np.einsum("ij,ij->i", lifted, lifted))[:, None]
         return lifted.astype(np.float32)
 
-    def match(self, points: Points, landmarks: Points, progress: Progress) -> tuple[Rows, Array]:
+    def match(self, points: Points, landmarks: Points, rough: bool, progress: Progress) -> tuple[Rows, Array]:
         """The nearest of the directions `landmarks` to each cell, and its distance."""
+        find = Districts(landmarks).nearest if rough else partial(nearest, reference=landmarks)
         blocks = [points[start:stop] for start, stop in spans(len(points), _BLOCK_ROWS)]
-        matches = map_blocks(lambda block: nearest(self.of(block), landmarks), blocks, progress, _STEP)
+        matches = map_blocks(lambda block: find(self.of(block)), blocks, progress, _STEP)
         found, distances = (np.concatenate(part)[:, 0] for part in zip(*matches, strict=True))
         return found, distances
 
 
-def _landmarks(points: Points, rng: np.random.Generator, progress: Progress) -> tuple[Points, Rows]:
+def _landmarks(
+    points: Points, rng: np.random.Generator, rough: bool, progress: Progress
+) -> tuple[Points, Rows]:
     """The landmarks' directions, the random ones first, and the landmark that stands for each cell."""
     rows = rng.permutation(len(points))
     directions = Directions(points[rows[:RANDOM_LANDMARKS]])
     if len(points) <= RANDOM_LANDMARKS + EXTRA_LANDMARKS:
         return directions.of(points[rows]), np.argsort(rows)
     random = directions.of(points[rows[:RANDOM_LANDMARKS]])
-    landmark_of, distances = directions.match(points, random, portion(progress, _STEP, 0, 2))
+    landmark_of, distances = directions.match(points, random, rough, portion(progress, _STEP, 0, 2))
     extra = directions.of(points[np.argsort(-distances, kind="stable")[:EXTRA_LANDMARKS]])
-    others, to_extra = directions.match(points, extra, portion(progress, _STEP, 1, 2))
+    others, to_extra = directions.match(points, extra, False, portion(progress, _STEP, 1, 2))
     return np.concatenate([random, extra]), np.where(to_extra < distances, others + len(random), landmark_of)
 
 
@@ -114,12 +119,12 @@ def _strata(smooth: Points, progress: Progress) -> Array:
     return nearest(smooth, centres, progress=progress)[0][:, 0].astype(np.uint8)
 
 
-def score_rarity(points: Points, progress: Progress) -> Rarity:
-    """Score the landmarks, and give each cell the scores of its nearest landmark."""
+def score_rarity(points: Points, progress: Progress, rough: bool = False) -> Rarity:
+    """Score the landmarks, and give each cell the scores of its nearest. `rough` now and then takes another."""
     if len(points) <= NEIGHBOURS:
         return Rarity(np.ones(len(points)), np.ones(len(points)), np.zeros(len(points), np.uint8))
     rng = np.random.default_rng(0)
-    landmarks, landmark_of = _landmarks(points, rng, portion(progress, _STEP, 0, 2))
+    landmarks, landmark_of = _landmarks(points, rng, rough, portion(progress, _STEP, 0, 2))
     searching, isolating, grouping = (portion(progress, _STEP, part, 6) for part in (3, 4, 5))
     near, _ = neighbours(landmarks, NEIGHBOURS, progress=searching)
     around = np.column_stack([np.arange(len(near)), near[:, :AVERAGED]])

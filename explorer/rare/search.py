@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
 
 from explorer.arrays import Array, Mask, Points, Rows
 from explorer.data.dataset import Dataset
-from explorer.geometry.nearest import nearest
+from explorer.geometry.districts import Districts
 from explorer.rare.genes import Genes
 from explorer.rare.groups import as_pieces, best_apart, contrast, gaps, size_factor, small_groups
 from explorer.rare.joining import pieces_together
@@ -24,7 +25,7 @@ SEARCHED_CELLS = 16_384
 #: populations are reported.
 COMPARED, PIECES, REPORTED = 150, 40, 20
 VOTERS = 5
-_BLOCK = 4096
+_BLOCK, _BLOCKS_A_SEARCH = 4096, 16
 
 
 class Population(NamedTuple):
@@ -65,7 +66,7 @@ def search(dataset: Dataset | None, points: Points, rows: Rows, progress: Progre
     """Rank the small groups among the cells `rows`, whose coordinates are `points`."""
     searched = np.arange(len(rows))
     if len(rows) > SEARCHED_CELLS:
-        order = rare_first(score_rarity(points, progress), np.random.default_rng(0))
+        order = rare_first(score_rarity(points, progress, rough=True), np.random.default_rng(0))
         searched = np.sort(order[:SEARCHED_CELLS])
     if (genes := Genes.read(dataset, rows[searched], progress)) is not None:
         (space, placed), read = fit_space(genes, genes.usable, progress), genes.reader.logged
@@ -97,11 +98,13 @@ def _voters(place: Callable[[slice], Points], count: int, searched: Points, prog
     def lifted(points: Points) -> Points:
         return unit_length(np.column_stack([points, np.full(len(points), height, np.float32)]))
 
-    blocks, among = [slice(*span) for span in spans(count, _BLOCK)], lifted(searched)
-    found = map_blocks(
-        lambda cells: nearest(lifted(place(cells)), among, VOTERS)[0], blocks, progress, "Placing all cells"
-    )
-    return np.concatenate(list(found))
+    among, blocks = Districts(lifted(searched)), [slice(*span) for span in spans(count, _BLOCK)]
+    found = []
+    for batch in batched(blocks, _BLOCKS_A_SEARCH, strict=False):
+        progress("Placing all cells", batch[0].start / count)
+        placed = np.concatenate(list(map_blocks(lambda cells: lifted(place(cells)), batch)))
+        found.append(among.nearest(placed, VOTERS)[0])
+    return np.concatenate(found)
 
 
 def _ranked(points: Points, weights: Array, genes: Genes | None, progress: Progress) -> list[Population]:

@@ -52,9 +52,11 @@ class _Run:
     """Alternates between the weighted queue and the farthest cells, in batches that grow with the sketch."""
 
     def __init__(self, request: Request) -> None:
-        rarity = request.remember("balanced", lambda: score_rarity(request.points, request.progress))
-        rng = request.generator()
         genes = request.options["using"] == "genes" and Reader.of(request.dataset) is not None
+        rarity = request.remember(
+            ("balanced", genes), lambda: score_rarity(request.points, request.progress, genes)
+        )
+        rng = request.generator()
         self._queue, self._free = rare_first(rarity, rng), request.free()
         if genes:
             self._queue = _with_populations(self._queue, request, rng)

@@ -11,6 +11,7 @@ from explorer.analysis.embed import embed, place, start_axes
 from explorer.arrays import Points, Rows
 from explorer.data.dataset import Dataset
 from explorer.errors import InputError
+from explorer.runtime.parallel import meanwhile
 from explorer.runtime.progress import Progress
 
 if TYPE_CHECKING:
@@ -59,10 +60,13 @@ def lay_out(
         start = study.remember("axes", lambda: start_axes(points), progress).project(points[rows])
         return study.stored(("map", *how, points[rows], start), partial(settle, points[rows], start))["xy"]
 
-    xy = mapped.remember(("map", how), draw, progress)
     if not chosen.shared_map:
-        return Layout(own, in_square(xy))
-    placed = mapped.remember(("placed", how), partial(place, xy=xy, progress=progress), progress)
+        return Layout(own, in_square(mapped.remember(("map", how), draw, progress)))
+    with meanwhile(mapped.voters):  # since a map takes one core
+        xy, voters = mapped.remember(("map", how), draw, progress), mapped.voters(progress)
+    placed = mapped.remember(
+        ("placed", how), partial(place, xy=xy, voters=voters, progress=progress), progress
+    )
     return Layout(own, in_square(xy)[mine], in_square(placed[study.rows], xy))
 
 

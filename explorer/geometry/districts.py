@@ -1,0 +1,60 @@
+"""Nearest cells, found several times sooner at the price of missing one or two in a hundred.
+
+The reference is cut into districts around centres, and a cell is compared only with the district of its
+nearest centre. Districts overlap: a reference cell is in those of several centres. So the few cells of a rare
+type meet in one, however far from every centre they lie.
+"""
+
+import numpy as np
+import pandas as pd
+
+from explorer.arrays import Array, Points, Rows
+from explorer.geometry.grid import IntegerGrid
+from explorer.geometry.nearest import nearest
+from explorer.geometry.search import Reference
+from explorer.runtime.parallel import run_blocks
+
+CELLS_A_CENTRE, ROUNDS = 128, 2  # of k-means
+#: A reference cell is in the districts of this many centres.
+OVERLAP = 10
+#: A district holds at least this many cells, which is the most that can be asked for.
+FEWEST_CELLS = 16
+
+
+class Districts:
+    """Of some thousands of reference cells. They, and the cells that are looked up, must be finite."""
+
+    def __init__(self, reference: Points) -> None:
+        centres = reference[::CELLS_A_CENTRE]
+        for _ in range(ROUNDS):
+            own = _positions(nearest(reference, centres)[0][:, 0], len(centres))
+            centres = np.array([reference[cells].mean(axis=0) for cells in own if len(cells)])
+        cores = nearest(centres, reference, FEWEST_CELLS)[0]
+        listed = _positions(
+            nearest(reference, centres, min(OVERLAP, len(centres)))[0].T.ravel(), len(centres)
+        )
+        self._centres, grid = centres, IntegerGrid(reference)
+        # A district's own cells come first, so that most of the others are ruled out at a glance.
+        self._districts = [
+            Reference(reference, grid, pd.unique(np.append(core, places % len(reference))))
+            for core, places in zip(cores, listed, strict=True)
+        ]
+
+    def nearest(self, points: Points, count: int = 1) -> tuple[Rows, Array]:
+        """As `geometry.nearest.nearest`. It is quickest with tens of thousands of cells at a time."""
+        found, squared = np.empty((len(points), count), np.int64), np.empty((len(points), count), np.float32)
+        own = _positions(nearest(points, self._centres)[0][:, 0], len(self._centres))
+
+        def search(part: tuple[Reference, Rows]) -> None:
+            district, rows = part
+            squared[rows], places, _ = district.search(points, rows, count)
+            found[rows] = district.members[places]
+
+        run_blocks(search, list(zip(self._districts, own, strict=True)))
+        return found, np.sqrt(squared)
+
+
+def _positions(centres: Rows, count: int) -> list[Rows]:
+    """Where centre 0 is named, where centre 1 is, and so on."""
+    order = np.argsort(centres.astype(np.min_scalar_type(count)), kind="stable")  # quick on small types
+    return np.split(order, np.cumsum(np.bincount(centres, minlength=count))[:-1])
