@@ -4,14 +4,15 @@ h5py reads and decompresses under one lock for the whole process. So it is asked
 gzipped chunks lie, and they are read here, on all threads.
 """
 
+import math
 from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import deflate
 import h5py
 import numpy as np
-from isal import isal_zlib
 
 from explorer.arrays import Array
 from explorer.errors import InputError
@@ -127,7 +128,7 @@ class GzipArray(Hdf5Array):
         return out
 
     def _decoded(self, stored: bytes) -> Array:
-        stored = isal_zlib.decompress(stored, bufsize=int(np.prod(self.chunks)) * self.dtype.itemsize)
+        stored = deflate.zlib_decompress(stored, math.prod(self.chunks) * self.dtype.itemsize)
         if not self.shuffled:
             return np.frombuffer(stored, self.dtype).reshape(self.chunks)
         planes = np.frombuffer(stored, np.uint8).reshape(self.dtype.itemsize, -1)
