@@ -36,7 +36,7 @@ def cached(key_parts: Sequence[object], compute: Callable[[], Mapping[str, Array
     The parts are arrays, or values that their `repr` tells apart. A damaged entry fails its checksum and is
     rebuilt. A cache that cannot be written (a full disk, a read-only home) only costs time.
     """
-    name, limit = f"{_digest(key_parts)}.npz", _limit()
+    name, limit = f"{digest(key_parts)}.npz", _limit()
     with suppress(Exception):  # Damage shows as any of a dozen errors of zipfile and NumPy.
         arrays = _read(folder() / name)
         touch(folder() / name)
@@ -52,7 +52,7 @@ def cached(key_parts: Sequence[object], compute: Callable[[], Mapping[str, Array
 
 def entry(key_parts: Sequence[object]) -> Path:
     """For those that write their own files: a path without a suffix."""
-    return folder() / _digest(key_parts)
+    return folder() / digest(key_parts)
 
 
 def touch(path: Path) -> int:
@@ -115,13 +115,13 @@ def _limit() -> float:
         raise InputError(f"{LIMIT_VARIABLE} is {text!r}. Set it to a number of gigabytes.") from None
 
 
-def _digest(key_parts: Sequence[object]) -> str:
-    digest = hashlib.sha256(__version__.encode())
+def digest(key_parts: Sequence[object]) -> str:
+    state = hashlib.sha256(__version__.encode())
     for part in key_parts:
         if isinstance(part, np.ndarray):
             part = (part.dtype.str, part.shape, hashlib.sha256(np.ascontiguousarray(part).data).hexdigest())
-        digest.update(repr(part).encode() + b"\0")
-    return digest.hexdigest()[:32]
+        state.update(repr(part).encode() + b"\0")
+    return state.hexdigest()[:32]
 
 
 def _write(path: Path, arrays: Mapping[str, Array]) -> None:

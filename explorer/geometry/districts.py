@@ -1,4 +1,4 @@
-"""Nearest cells, found several times sooner at the price of missing one or two in a hundred.
+"""Nearest cells, found several times sooner at the price of missing a few in a hundred.
 
 The reference is cut into districts around centres, and a cell is compared only with the district of its
 nearest centre. Districts overlap: a reference cell is in those of several centres. So the few cells of a rare
@@ -42,7 +42,7 @@ class Districts:
 
     def nearest(self, points: Points, count: int = 1) -> tuple[Rows, Array]:
         """As `geometry.nearest.nearest`. It is quickest with tens of thousands of cells at a time."""
-        found, squared = np.empty((len(points), count), np.int64), np.empty((len(points), count), np.float32)
+        found, squared = np.empty((len(points), count), np.int64), np.empty((len(points), count))
         own = _positions(nearest(points, self._centres)[0][:, 0], len(self._centres))
 
         def search(part: tuple[Reference, Rows]) -> None:
@@ -51,7 +51,7 @@ class Districts:
             found[rows] = district.members[places]
 
         run_blocks(search, list(zip(self._districts, own, strict=True)))
-        return found, np.sqrt(squared)
+        return found, np.sqrt(squared).astype(np.float32)
 
 
 def _positions(centres: Rows, count: int) -> list[Rows]:

@@ -128,10 +128,10 @@ class GzipArray(Hdf5Array):
         return out
 
     def _decoded(self, stored: bytes) -> Array:
-        stored = deflate.zlib_decompress(stored, math.prod(self.chunks) * self.dtype.itemsize)
+        plain = deflate.zlib_decompress(stored, math.prod(self.chunks) * self.dtype.itemsize)
         if not self.shuffled:
-            return np.frombuffer(stored, self.dtype).reshape(self.chunks)
-        planes = np.frombuffer(stored, np.uint8).reshape(self.dtype.itemsize, -1)
+            return np.frombuffer(plain, self.dtype).reshape(self.chunks)
+        planes = np.frombuffer(plain, np.uint8).reshape(self.dtype.itemsize, -1)
         values = np.zeros(planes.shape[::-1], np.uint8)
         for byte in np.flatnonzero(planes.max(axis=1)):  # the high bytes of counts and indices are all 0
             values[:, byte] = planes[byte]

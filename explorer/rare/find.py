@@ -1,6 +1,8 @@
 """Rare populations, ranked, each with its markers and a verdict."""
 
+import time
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,15 @@ from explorer.analysis.contrast import STATISTICS, Contrast
 from explorer.analysis.ranks import ranked_runs
 from explorer.analysis.seeds import library_seed
 from explorer.arrays import Points, Rows
+from explorer.data.cache import digest
 from explorer.data.dataset import Dataset
+from explorer.data.expression import Expression
 from explorer.data.labels import Labels
 from explorer.geometry.points import as_points, compact, finite_rows
 from explorer.rare.candidate import Candidate
 from explorer.rare.confirm import separations
 from explorer.rare.joining import joined
-from explorer.rare.search import search
+from explorer.rare.search import Search, search, searches_all
 from explorer.rare.verdict import NO_GENES, Judge, Verdict, sample_verdict
 from explorer.runtime.parallel import map_blocks, serial_blas
 from explorer.runtime.progress import Progress, silent
@@ -25,6 +29,8 @@ LEAST_CELLS = 50
 MARKERS = 50
 #: Markers are ranked over at most this many of a population's cells, and as many relatives.
 MARKER_CELLS = 300
+#: So many searches of one matrix are kept.
+REMEMBERED = 16
 
 
 class Judged(NamedTuple):
@@ -32,6 +38,14 @@ class Judged(NamedTuple):
     relatives: Rows
     score: float
     verdict: Verdict
+
+
+class Judgement(NamedTuple):
+    groups: list[Judged]  #: distinct ones, unconfirmed ones, then artefacts
+    seconds: float  #: that the search took when it was made
+
+
+_recent: WeakKeyDictionary[Expression, dict[str, Judgement]] = WeakKeyDictionary()
 
 
 def find_populations(
@@ -49,28 +63,42 @@ def find_populations(
     points = as_points(points)
     rows = finite_rows(points)
     rows = rows[dataset.kept[rows]]
-    groups = judged_groups(dataset, compact(points, rows), rows, library_seed(seed), progress)
+    groups = judged_groups(dataset, compact(points, rows), rows, library_seed(seed), progress).groups
     tables = _markers(dataset, [(group.rows, group.relatives) for group in groups], progress)
     candidates = []
     for group, markers in zip(groups, tables, strict=True):
         verdict = group.verdict
         if samples is not None and verdict.doubt in (None, "unconfirmed"):
             verdict = sample_verdict(samples, group.rows, rows) or verdict
-        candidates.append(Candidate(group.rows, group.relatives, markers, group.score, *verdict))
+        cells = group.rows.copy(), group.relatives.copy()  # the search's own are used again
+        candidates.append(Candidate(*cells, markers, group.score, *verdict))
     return sorted(candidates, key=lambda candidate: not candidate.distinct)
 
 
-def judged_groups(
-    dataset: Dataset | None, points: Points, rows: Rows, seed: int, progress: Progress
-) -> list[Judged]:
-    """The groups among the cells `rows` at `points`: distinct ones, unconfirmed ones, then artefacts."""
+def judged_groups(dataset: Dataset, points: Points, rows: Rows, seed: int, progress: Progress) -> Judgement:
+    """Of the cells `rows` at `points`. The list of populations and `balanced` share one search, as do all
+    spaces where they play no part in it."""
     if len(rows) < LEAST_CELLS:
-        return []
+        return Judgement([], 0.0)
+    recent = {} if dataset.expression is None else _recent.setdefault(dataset.expression, {})
+    key = digest((dataset.scale, dataset.kept, rows, seed, None if searches_all(rows) else points))
+    if known := recent.get(key):
+        return known
+    began = time.perf_counter()
     with serial_blas():
         found = search(dataset, points, rows, progress)
-        judge = None
-        if found.populations and found.genes is not None:
-            judge, apart = Judge(found, found.genes), separations(found, found.genes, seed, progress)
+        judgement = Judgement(_judged(found, seed, progress), time.perf_counter() - began)
+    if found.genes is not None:
+        if len(recent) >= REMEMBERED:
+            recent.clear()
+        recent[key] = judgement
+    return judgement
+
+
+def _judged(found: Search, seed: int, progress: Progress) -> list[Judged]:
+    judge = None
+    if found.populations and found.genes is not None:
+        judge, apart = Judge(found, found.genes), separations(found, found.genes, seed, progress)
 
     def judged(number: int) -> Judged | None:
         pieces, score = found.populations[number]

@@ -58,7 +58,7 @@ class Genes:
     dispersion: Array  #: by which variable genes are chosen
 
     @classmethod
-    def read(cls, dataset: Dataset | None, rows: Rows, progress: Progress) -> Genes | None:
+    def read(cls, dataset: Dataset, rows: Rows, progress: Progress) -> Genes | None:
         if (reader := Reader.of(dataset)) is None:
             return None
         blocks = [rows[start:stop] for start, stop in spans(len(rows), _BLOCK)]

@@ -120,7 +120,7 @@ def _strata(smooth: Points, progress: Progress) -> Array:
 
 
 def score_rarity(points: Points, progress: Progress, rough: bool = False) -> Rarity:
-    """Score the landmarks, and give each cell the scores of its nearest. `rough` now and then takes another."""
+    """Score the landmarks, and give each cell the scores of its nearest: if `rough`, nearly always."""
     if len(points) <= NEIGHBOURS:
         return Rarity(np.ones(len(points)), np.ones(len(points)), np.zeros(len(points), np.uint8))
     rng = np.random.default_rng(0)

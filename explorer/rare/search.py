@@ -62,10 +62,14 @@ def _mostly_flagged(voters: Array, flags: Mask) -> Mask:
     return mostly
 
 
-def search(dataset: Dataset | None, points: Points, rows: Rows, progress: Progress) -> Search:
+def searches_all(rows: Rows) -> bool:
+    return len(rows) <= SEARCHED_CELLS
+
+
+def search(dataset: Dataset, points: Points, rows: Rows, progress: Progress) -> Search:
     """Rank the small groups among the cells `rows`, whose coordinates are `points`."""
     searched = np.arange(len(rows))
-    if len(rows) > SEARCHED_CELLS:
+    if not searches_all(rows):
         order = rare_first(score_rarity(points, progress, rough=True), np.random.default_rng(0))
         searched = np.sort(order[:SEARCHED_CELLS])
     if (genes := Genes.read(dataset, rows[searched], progress)) is not None:

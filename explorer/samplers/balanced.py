@@ -39,8 +39,15 @@ def _found_first(groups: list[Judged], rng: np.random.Generator) -> Rows:
 
 def _with_populations(queue: Rows, request: Request, rng: np.random.Generator) -> Rows:
     """`queue`, with the cells of the finder's populations moved forward. All levels share one search."""
-    arguments = request.dataset, request.all_points, request.all_rows, 0, request.progress
-    found = _found_first(request.memo.remember("populations", lambda: judged_groups(*arguments)), rng)
+
+    def find() -> list[Judged]:
+        assert request.dataset is not None
+        began = request.memo.clock()
+        judgement = judged_groups(request.dataset, request.all_points, request.all_rows, 0, request.progress)
+        request.memo.charge(judgement.seconds - (request.memo.clock() - began))  # it may be an earlier search
+        return judgement.groups
+
+    found = _found_first(request.memo.remember("populations", find), rng)
     found = np.searchsorted(request.rows, found[np.isin(found, request.rows)])
     turns = np.empty(len(queue))
     turns[queue] = (np.arange(len(queue)) + 0.5) / (1 - FOUND_SHARE)

@@ -160,7 +160,8 @@ class Tab:
         if self.traffic:
             self.traffic.listen_afresh()
         deadline = time.monotonic() + PATIENCE / 1000
-        while not (resting.count() and self.traffic and self.traffic.quiet):
+        # Searching the page keeps it from painting, so that is done only once the socket is quiet.
+        while not (self.traffic and self.traffic.quiet and resting.count() and self.traffic.quiet):
             assert time.monotonic() < deadline, "the app did not come to rest"
             self.page.wait_for_timeout(30)
         return self

@@ -134,6 +134,14 @@ def test_a_disk_that_fills_up_costs_only_time_and_gets_its_room_back(form, tmp_p
     assert not bands()
 
 
+def test_a_process_that_may_cache_nothing_leaves_what_others_cached(tmp_path, monkeypatch):
+    load(WRITERS["10x"](tmp_path))
+    before = cache.size()
+    monkeypatch.setenv(cache.LIMIT_VARIABLE, "0")
+    assert_whole(load(WRITERS["csc"](tmp_path)))
+    assert cache.size() == before > 0
+
+
 def test_a_cache_of_no_size_or_on_a_full_disk_gets_no_copy(tmp_path, monkeypatch):
     monkeypatch.setenv(cache.LIMIT_VARIABLE, "0")
     assert_whole(load(path := WRITERS["csc"](tmp_path)))

@@ -1,5 +1,7 @@
 """The finder on the real sample, and on that sample with populations and artefacts planted in it."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from explorer.data.samples import pbmc_path
 from explorer.errors import Stopped
 from explorer.rare import search
 from explorer.rare.find import find_populations
+from explorer.samplers.sketcher import Sketcher
 from tests.geometry.shapes import SHAPES, shaped
 
 PLANTED = 25
@@ -190,3 +193,33 @@ def test_a_population_that_two_conditions_cut_in_two_is_listed_once():
     first, second = sorted(find(AnnData(rng.poisson(rates).astype(np.float32)))[:2], key=lambda c: c.rows[0])
     assert (first.rows.tolist(), second.rows.tolist()) == (list(range(30)), list(range(30, 45)))
     assert first.distinct and 0.3 < np.mean(first.relatives % 2) < 0.7
+
+
+def test_the_list_and_balanced_share_a_search_in_any_space_but_not_with_other_cells(pbmc, monkeypatch):
+    searches = []
+    monkeypatch.setattr("explorer.rare.find.search", lambda *args: searches.append(1) or search.search(*args))
+    dataset, rng = load(pbmc[:900]), np.random.default_rng(0)
+    points = rng.normal(size=(900, 5))
+    alone = Sketcher(points, load(pbmc[:900])).draw(100, "balanced")
+    for each in find_populations(dataset, rng.normal(size=(900, 3))):
+        each.rows[:] = 0  # they are the caller's own
+    shared = Sketcher(points, dataset).draw(100, "balanced")
+    assert len(searches) == 2 and shared.order.tolist() == alone.order.tolist()
+    find_populations(dataset, points, seed=1)
+    find_populations(dataset.narrowed(np.arange(800)), points)
+    assert len(searches) == 4
+
+
+def test_a_shared_search_still_counts_in_balanceds_run_time(pbmc, monkeypatch):
+    monkeypatch.setattr("explorer.rare.find.search", lambda *args: time.sleep(2) or search.search(*args))
+    dataset, points = load(pbmc[:200]), np.random.default_rng(0).normal(size=(200, 5))
+    find_populations(dataset, points)
+    assert Sketcher(points, dataset).draw(20, "balanced").seconds > 2
+
+
+def test_large_data_is_searched_again_in_another_space(pbmc, monkeypatch):
+    monkeypatch.setattr(search, "SEARCHED_CELLS", 600)
+    dataset, rng = load(pbmc[:900]), np.random.default_rng(0)
+    spaces = [rng.normal(size=(900, 5)) for _ in range(2)]
+    first, second = ([each.score for each in find_populations(dataset, points)] for points in spaces)
+    assert first != second == [each.score for each in find_populations(load(pbmc[:900]), spaces[1])]

@@ -127,7 +127,7 @@ class MapPane:
         columns = point_columns(new, order)
         if old is None or fresh:
             cells = new.rows[order] if new.ids is None else new.ids[new.rows[order]]
-            dots.data_source.data = {**columns, "cell": cells.tolist()}
+            dots.data_source.data = {**columns, "cell": np.asarray(cells)}  # Bokeh searches a list for models
         else:
             if new.xy is not old.xy:
                 dots.data_source.data.update(x=columns["x"], y=columns["y"])
