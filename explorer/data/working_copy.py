@@ -1,4 +1,4 @@
-"""A copy in the cache of a matrix that is slow to read: a compressed one, or one that is stored by gene.
+"""A copy in the cache of a matrix that is slow to read: compressed, stored by gene, or out of order.
 
 Each band of rows is a file, with its values and indices in the smallest types that hold them exactly. The
 copy only ever saves time: a band that is missing or damaged is read from the user's file instead.
@@ -30,9 +30,11 @@ _STARTS = 4
 
 def with_working_copy(matrix: Matrix, key: tuple[object, ...], progress: Progress) -> Matrix:
     """`matrix`, ready to be read. `key` names its state in the cache."""
-    if matrix.is_slow and matrix.shape[0] >= FEWEST_ROWS:
+    if matrix.shape[0] >= FEWEST_ROWS and (
+        matrix.is_slow or not matrix.sparse_rows(0, 16).has_sorted_indices
+    ):
         with suppress(OSError):  # there is no cache folder
-            copy = WorkingCopy(matrix, cache.entry(("working copy", BAND_ROWS, *key)))
+            copy = WorkingCopy(matrix, cache.entry(("sorted working copy", BAND_ROWS, *key)))
             copy.fill(progress)
             return copy
     matrix.prepare(progress)
@@ -88,14 +90,14 @@ class WorkingCopy(Matrix):
         cache.discard(self._path(band))
         with this_thread_alone():  # since the pool's threads may all be waiting for it
             self.source.prepare(silent)
-        return self.source.sparse_take(rows)
+        return _in_order(self.source.sparse_take(rows))
 
     def _path(self, band: int) -> Path:
         return self.stem.with_suffix(f".{band}.rows")
 
     def _write(self, band: int) -> int:
         """Return the file's size."""
-        block = self.source.sparse_rows(*self.bands[band])
+        block = _in_order(self.source.sparse_rows(*self.bands[band]))
         values = _narrowed(block.data)
         index: np.dtype[Any] = np.dtype(np.uint16 if self.shape[1] <= 1 << 16 else np.uint32)
         entries = np.empty(len(values), _entry(values.dtype, index))
@@ -105,6 +107,11 @@ class WorkingCopy(Matrix):
         head[0] = zlib.crc32(head[1:].data)
         with whole(self._path(band)) as partial, partial.open("wb") as file:
             return file.write(head.data) + file.write(entries.data)
+
+
+def _in_order(block: csr_array) -> csr_array:
+    """Cell Ranger lists a cell's genes backwards, and picking genes in scanpy can leave them in any order."""
+    return block if block.has_sorted_indices else block.sorted_indices()
 
 
 def _narrowed(values: Array) -> Array:

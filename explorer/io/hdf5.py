@@ -81,9 +81,6 @@ class Hdf5Array(StoredArray):
     def _read(self, box: Box) -> Array:
         return self._each([box])[0]
 
-    def ranges(self, wanted: list[slice]) -> list[Array]:
-        return super().ranges(wanted) if self.chunks else self._each(wanted)
-
     def _each(self, keys: list[Any]) -> list[Array]:
         path = self.stamp.path
         _load_filters(self.filters)  # a worker process has not met them yet

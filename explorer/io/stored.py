@@ -21,6 +21,9 @@ from explorer.runtime.parallel import run_blocks
 #: Values that one thread reads at a time when it gathers scattered ranges.
 GATHER_VALUES = 1 << 21
 
+#: Ranges that cover one part in so many of their span are read in one piece, with all that lies between.
+SPARSEST = 8
+
 #: A slice with a start and a stop for each axis.
 Box = tuple[slice, ...]
 
@@ -52,11 +55,14 @@ class StoredArray(ABC):
 
     def ranges(self, wanted: list[slice]) -> list[Array]:
         """Ascending ranges of the first axis that lie near each other."""
-        if not self.chunks:
-            return [self[part] for part in wanted]
-        low = wanted[0].start
-        values = self[low : wanted[-1].stop]
+        low, high = wanted[0].start, wanted[-1].stop
+        if not self.chunks and high - low > SPARSEST * sum(part.stop - part.start for part in wanted):
+            return self._each(wanted)
+        values = self[low:high]
         return [values[part.start - low : part.stop - low] for part in wanted]
+
+    def _each(self, keys: list[Any]) -> list[Array]:
+        return [self[key] for key in keys]
 
 
 def gather(array: Array | StoredArray, starts: Rows, stops: Rows) -> Array:

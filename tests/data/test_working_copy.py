@@ -71,6 +71,19 @@ def test_a_reopened_file_is_read_from_its_copy_alone_in_other_processes_too(form
     np.testing.assert_array_equal(dense(original_rows(dataset, [7, 2]).X), VALUES[[7, 2]])
 
 
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_genes_out_of_order_are_sorted_once_and_stay_so_without_the_copy(compression, tmp_path):
+    mirrored = sparse.csr_matrix(VALUES[:, ::-1])
+    backwards = sparse.csr_matrix((mirrored.data, 29 - mirrored.indices, mirrored.indptr), VALUES.shape)
+    annotated(backwards).write_h5ad(tmp_path / "a.h5ad", compression=compression)
+    dataset = load(tmp_path / "a.h5ad")
+    assert bands() and dataset.expression.clean
+    for _ in range(2):
+        assert dataset.expression.block(0, 100).indices.tolist() == np.nonzero(VALUES)[1].tolist()
+        assert_whole(dataset)
+        cache.clear()
+
+
 def test_plain_csr_needs_no_copy(tmp_path):
     annotated(sparse.csr_matrix(VALUES)).write_h5ad(tmp_path / "a.h5ad")
     assert_whole(load(tmp_path / "a.h5ad"))
