@@ -1,4 +1,4 @@
-# `make run` and `make test` set themselves up: they need only the Python that .python-version names.
+# `make run` and `make test` set themselves up: where the Python that .python-version names is missing, uv fetches it.
 VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 VENV ?= .venv
@@ -69,9 +69,12 @@ test-browsers: $(VENV)/.test
 		$(BIN)/python -m pytest tests/laptops -m browsers $(ARGS)
 
 # The command line and the server on Windows' Python and wheels, under Wine.
+# Wine 8 lacks calls that _wmi.pyd makes, which Python can do without, and the random bytes that Rust asks for.
 test-windows: $(VENV)/.test $(BIN)/uv
-	command -v wine || $(APT) wine wine64
+	command -v wine && command -v x86_64-w64-mingw32-ld || $(APT) wine wine64 binutils-mingw-w64-x86-64
 	test -d $(WINDOWS)/python || $(CONDA) --prefix $(WINDOWS)/python --platform win-64 python=$(VERSION) vcomp14
+	rm -f $(WINDOWS)/python/DLLs/_wmi.pyd
+	x86_64-w64-mingw32-ld --shared --entry 0 -o $(WINDOWS)/python/bcryptprimitives.dll tests/laptops/bcryptprimitives.def
 	test -d $(WINDOWS)/powershell || $(CONDA) --prefix $(WINDOWS)/powershell powershell
 	$(BIN)/uv pip install --quiet --target $(WINDOWS)/python/Lib/site-packages --only-binary :all: \
 		--python-platform x86_64-pc-windows-msvc --python-version $(VERSION) --requirements pyproject.toml
@@ -81,8 +84,8 @@ bench-setup: $(VENV)/.test
 	$(BIN)/python -m pip install --quiet --editable ".[bench,scanorama]"
 
 $(BIN)/python:
-	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) is needed: see docs/install.md."; exit 1; }
-	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv $(VENV) || { python3 -m venv .venv-uv && .venv-uv/bin/python -m pip install --quiet uv && \
+		.venv-uv/bin/uv venv --seed --python $(VERSION) $(VENV); }
 
 $(BIN)/uv: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv

@@ -70,6 +70,8 @@ def _cause(name: str, error: Exception) -> str:
             f"The disk is too full for a working copy of {name}. "
             "Free some space, or set SKETCH_EXPLORER_HOME to a folder on a larger disk."
         )
+    if isinstance(error, ImportError):
+        return f"A library that reads {name} does not load ({error}). Install Sketch Explorer again."
     if isinstance(error, UnicodeDecodeError):
         return f'The text encoding of {name} is not UTF-8. Save it as UTF-8 (in Excel, "CSV UTF-8").'
     if isinstance(error, EOFError) or "truncated" in str(error).lower():

@@ -285,7 +285,11 @@ def test_missing_truncated_and_empty_data(tmp_path):
 
 @pytest.mark.parametrize(
     ("error", "message"),
-    [(MemoryError(), "not enough memory"), (PermissionError(errno.EACCES, "denied"), "no permission")],
+    [
+        (MemoryError(), "not enough memory"),
+        (PermissionError(errno.EACCES, "denied"), "no permission"),
+        (ImportError("DLL load failed"), "library .* does not load"),
+    ],
 )
 def test_the_real_cause_is_reported(error, message, tmp_path, monkeypatch):
     path = saved(annotated(VALUES), tmp_path / "a.h5ad")
