@@ -101,10 +101,7 @@ def pulsing(visit, *items):
 
 
 def test_the_last_update_arrives_whenever_it_follows_one_that_had_to_wait(visit):
-    """Both come so many turns of the event loop after a press, which the server is still acknowledging.
-
-    Without a pulse, Panel 1.9.6 never sends the last for (4, 2).
-    """
+    """Both come so many turns of the event loop after a press, which the server is still acknowledging."""
     text, timings = Text(), list(product(range(3, 6), range(1, 4)))
 
     async def update(timing):

@@ -15,15 +15,15 @@ from explorer.runtime.workers import WorkerDied, Workers
 from tests.browser.driver import eventually
 
 BUSY_PARENT = """
-import os, signal, threading, time
+import os, threading, time
 from explorer.runtime.workers import WORKERS
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits "ignore"
 pid = WORKERS.run(int, os.getpid)
 waiting = threading.Event()
 threading.Thread(target=WORKERS.run, args=(waiting.set, time.sleep, 3600), daemon=True).start()
 waiting.wait()
 print(pid, flush=True)
-time.sleep(3600)
+while True:  # one long sleep would miss a signal that comes just as it begins
+    time.sleep(0.05)
 """
 
 

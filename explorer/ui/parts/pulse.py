@@ -1,14 +1,10 @@
-"""A steady message to the browser, which carries along any update that was left behind."""
+"""A steady message to the browser."""
 
 from explorer.ui.parts.component import Component
 
 
 class Pulse(Component):
-    """It shows nothing.
-
-    Panel 1.9 queues an update while the websocket is in use. One that joins the queue just as it has been
-    written out stays there until another message follows, and the last update of a job has no follower.
-    """
+    """It shows nothing. It queues behind updates, so whatever drives the page can tell that all have come."""
 
     _esm = "export function render() {}"
 
