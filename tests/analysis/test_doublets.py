@@ -39,6 +39,7 @@ def test_a_panel_of_few_genes_is_scored():
     assert np.isfinite(doublet_scores(dataset_of(counts, "counts")).scores).all()
 
 
+@pytest.mark.slow
 def test_large_data_is_scored_in_parts_within_batches(planted, monkeypatch):
     data, truth = planted
     sizes, scrublet = [], doublets._scrublet

@@ -98,6 +98,7 @@ def test_a_tsne_can_be_stopped_midway():
 
 
 @each_method
+@pytest.mark.slow
 def test_two_sketches_from_the_same_axes_look_alike(method):
     points, truth = blobs([400, 240, 160, 80])
     axes, centres = start_axes(points), []

@@ -46,6 +46,7 @@ def test_a_zoom_reaches_the_file_outlasts_a_reload_and_resets(tab, tmp_path):
     assert tab.settle().maps()[1]["names"] == whole["names"]
 
 
+@pytest.mark.slow
 def test_a_map_keeps_its_proportions_when_the_window_changes(tab):
     for width, height in ((1280, 720), (1920, 1080)):
         tab.page.set_viewport_size({"width": width, "height": height})

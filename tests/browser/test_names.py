@@ -41,6 +41,7 @@ def test_the_list_of_names_is_edited_and_the_download_matches_it(tab, tmp_path):
     expect(tab.text("No cell has a name yet")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_reloading_and_going_back_lose_nothing(tab):
     tab.page.reload()
     steps = tab.settle().page.evaluate("history.length")

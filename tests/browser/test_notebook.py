@@ -8,6 +8,7 @@ from tests.browser.driver import Tab
 from tests.made import blobs
 
 
+@pytest.mark.slow
 def test_show_serves_an_anndata_and_hands_back_the_sketch(context):
     data = blobs()
     app = explorer.show(data)

@@ -99,6 +99,7 @@ def test_a_dask_cluster_gives_the_local_sketch(run):
     assert Path("cluster.csv").read_text() == Path("local.csv").read_text()
 
 
+@pytest.mark.slow
 def test_compare_scores_the_sketches_that_python_draws(run):
     result = run(
         "compare cells.h5ad --methods uniform,geometric --sizes 5%,40 --trials 2 -o c.csv --figure c.svg"
@@ -128,6 +129,7 @@ def test_an_interrupted_comparison_keeps_what_is_done(run, monkeypatch, ending):
     assert len(pd.read_csv("c.csv")) == 3
 
 
+@pytest.mark.slow
 def test_how_many_cells_are_needed(run):
     run("compare cells.h5ad --at-least 5 --trials 3 -o n.csv")
     types = annotated().obs["cell_type"]
@@ -157,6 +159,7 @@ def test_discover_writes_clusters_markers_and_labels(run):
     assert "no cluster '99'" in run("discover cells.h5ad --cluster 99 -o found", status=2).err
 
 
+@pytest.mark.slow
 def test_discover_finds_the_dendritic_cells_of_the_sample(run):
     from explorer.data.samples import pbmc_path
 
@@ -180,6 +183,7 @@ def test_ten_cells_alike_or_not_give_every_file(run, size, spread):
     assert pd.read_csv("found/clusters.csv")["estimated_cells"].sum() == 10
 
 
+@pytest.mark.slow
 def test_report_with_curves(run):
     run("report cells.h5ad --size 60 --method farthest --trials 2 --sizes 20,40 -o r.html")
     page = Path("r.html").read_text("utf-8")

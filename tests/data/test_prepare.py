@@ -130,6 +130,7 @@ def test_identical_cells_get_identical_coordinates(cells, recipe):
 
 
 @pytest.mark.parametrize("recipe", ["hvg", "log"])
+@pytest.mark.slow
 def test_storage_threads_and_memory_change_no_bit(cells, recipe, tmp_path, monkeypatch):
     expected = prepare(load(cells), recipe, 10)
     by_gene = cells.copy()
@@ -146,6 +147,7 @@ numpy.save("points.npy", prepare.prepare(load.load("cells.h5ad"), "{recipe}", 10
     assert np.array_equal(np.load(tmp_path / "points.npy"), expected)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_matrix(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "KEEP_BYTES", 0)
     monkeypatch.setattr("explorer.runtime.parallel.THREADS", 1)

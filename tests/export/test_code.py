@@ -71,6 +71,7 @@ def test_the_shell_and_python_give_the_sketchs_cells(case, source, tmp_path, mon
         assert read_cells(sketch.study.dataset, "sketch.csv").tolist() == rows
 
 
+@pytest.mark.slow
 def test_awkward_paths_and_columns_stay_words_in_a_real_process(tmp_path):
     column, second = "-it's $(touch x)", annotated(1)
     paths = [tmp_path / "a 'b' $HOME.h5ad", tmp_path / "-second; touch x.h5ad"]

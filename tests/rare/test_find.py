@@ -210,6 +210,7 @@ def test_the_list_and_balanced_share_a_search_in_any_space_but_not_with_other_ce
     assert len(searches) == 4
 
 
+@pytest.mark.slow
 def test_a_shared_search_still_counts_in_balanceds_run_time(pbmc, monkeypatch):
     monkeypatch.setattr("explorer.rare.find.search", lambda *args: time.sleep(2) or search.search(*args))
     dataset, points = load(pbmc[:200]), np.random.default_rng(0).normal(size=(200, 5))

@@ -66,6 +66,7 @@ def test_an_edited_label_table_is_read_afresh(tab, new_tab, tmp_path):
     assert set(new_tab().begin(work=tab.autosave.id).export()["kind"]) == {"third", "other"}
 
 
+@pytest.mark.slow
 def test_benchmark_results_and_doublet_scores_are_kept(tab, new_tab, path):
     tab.change({"sweep.sizes": "20, 40", "sweep.trials": 2, "sweep.clustering": False, "tab": "Benchmark"})
     tab.benchmark.run()

@@ -98,6 +98,7 @@ def test_zooming_into_named_cells_shows_their_clusters_and_going_back_shows_the_
     assert shown() == before - {"4", "5"} | {"Monocytes"}
 
 
+@pytest.mark.slow
 def test_no_setting_changes_a_name_and_renaming_reaches_all_its_cells(sample):
     counted = sample.pick(0, 1).call("T cells")
     for change in (
@@ -197,6 +198,7 @@ def test_starting_from_a_column_names_only_cells_without_a_name(tab):
     assert "200 cells already had another name" in tab.said
 
 
+@pytest.mark.slow
 def test_undo_brings_doublets_back_and_a_name_given_twice_is_one_edit(tab):
     tab.pick(0).discover.name_group("Mine")
     tab.discover.name_group("Mine")

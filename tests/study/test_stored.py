@@ -27,6 +27,7 @@ def test_a_map_returns_without_being_drawn_and_other_settings_draw_their_own(pbm
     np.testing.assert_array_equal(maps(SAMPLE), expected)
 
 
+@pytest.mark.slow
 def test_populations_return_whole_without_a_search_and_other_cells_get_their_own(pbmc, monkeypatch):
     expected = explorer.rare_populations(pbmc)
     explorer.rare_populations(SAMPLE)

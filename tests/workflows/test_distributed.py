@@ -83,6 +83,7 @@ def test_killing_a_worker_midway_changes_nothing(client, folder, when):
     assert np.array_equal(sketch.indices, local(dataset, "log", 10, options={"boxes": 200}))
 
 
+@pytest.mark.slow
 def test_the_coordinates_are_spread_over_the_workers(client, folder):
     client.wait_for_workers(2)
     # A worker that is still importing would have its tasks taken by the other.

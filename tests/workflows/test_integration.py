@@ -127,6 +127,7 @@ def test_tiny_and_square_sketches_work(method, size):
 
 
 @pytest.mark.parametrize("method", integrators.INTEGRATORS)
+@pytest.mark.slow
 def test_cell_lines_mix_as_with_all_cells_and_keep_their_structure(public_data, method):
     needs(method)
     data = anndata.read_h5ad(public_data / "real" / "zheng2017_293t_jurkat_9478_pca.h5ad")
