@@ -1,6 +1,8 @@
 """Integrating sketches beside integrating all cells.
 
-python -m benchmarks.integration METHOD [CELLS [DIMENSIONS]]
+python -m benchmarks.integration METHOD [CELLS [DIMENSIONS] | COLUMN]
+
+A column, such as disease (3 levels) or donor_id (24), is one of the realistic atlas.
 """
 
 import multiprocessing
@@ -9,7 +11,10 @@ import sys
 import numpy as np
 
 from benchmarks.harness import report, timed
+from benchmarks.realistic import realistic_path
 from explorer.arrays import Array, Points
+from explorer.data.load import load
+from explorer.data.prepare import prepare
 from explorer.data.simulate import BATCHES, simulate_points
 from explorer.geometry.nearest import neighbours
 from explorer.measures.mixing import mixing
@@ -27,13 +32,23 @@ def quality(points: Points, batches: Array, types: Array) -> str:
 
 
 def on_all_cells(method: str, points: Points, batches: Array) -> tuple[float, Points]:
-    parts = [points[batches == batch] for batch in range(BATCHES)]
+    parts = [points[batches == batch] for batch in np.unique(batches)]
     return timed(lambda: np.concatenate(INTEGRATORS[method].run(parts, 0), dtype=np.float32))
 
 
-def compare(method: str, n_cells: int = TARGET_CELLS, dimensions: int = 50) -> None:
+def simulated(n_cells: int = TARGET_CELLS, dimensions: int = 50) -> tuple[Points, Array, Array]:
     batches = np.arange(n_cells) * BATCHES // n_cells
-    points, types = simulate_points(n_cells, dimensions, batches=batches)
+    return *simulate_points(n_cells, dimensions, batches=batches), batches
+
+
+def realistic(column: str) -> tuple[Points, Array, Array]:
+    dataset = load(realistic_path())
+    types, batches = (dataset.obs[name].cat.codes.to_numpy() for name in ("cell_type", column))
+    order = np.argsort(batches, kind="stable")
+    return prepare(dataset)[order], types[order], batches[order]
+
+
+def compare(method: str, points: Points, types: Array, batches: Array) -> None:
     integrator = INTEGRATORS[method]
     integrate(points[::100], batches[::100], method, size="10%")  # imports and loads kernels
     seconds, ours = timed(lambda: integrate(points, batches, method), 2)
@@ -47,9 +62,10 @@ def compare(method: str, n_cells: int = TARGET_CELLS, dimensions: int = 50) -> N
         except multiprocessing.TimeoutError:
             peer += ", stopped unfinished (so the ratio is a lower bound)"
     check = "; ".join(f"{name}: {quality(result, batches, types)}" for name, result in results.items())
-    work = f"Integration of {BATCHES} batches, {n_cells:,} x {dimensions}"
-    report(work, peer, peer_seconds, seconds, TARGET if n_cells == TARGET_CELLS else None, check)
+    work = f"Integration of {batches.max() + 1} batches, {len(points):,} x {points.shape[1]}"
+    report(work, peer, peer_seconds, seconds, TARGET if len(points) >= TARGET_CELLS else None, check)
 
 
 if __name__ == "__main__":
-    compare(sys.argv[1], *map(int, sys.argv[2:]))
+    method, *given = sys.argv[1:]
+    compare(method, *(simulated(*map(int, given)) if all(map(str.isdecimal, given)) else realistic(*given)))

@@ -3,12 +3,11 @@
     python -m benchmarks.reading [--write-only] [NAME ...]
 
 Our time includes the pass that counts each cell's genes, with the cache off; scanpy's is the read alone.
-Every file is in the page cache. Loom is skipped unless scanpy can read it, which needs loompy.
+Every file is in the page cache. `reopen` compares layouts once their working copies are cached.
 """
 
 import argparse
 import gzip
-import importlib.util
 import os
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from pathlib import Path
 
 import anndata
 import h5py
+import loompy
 import numpy as np
 import pandas as pd
 import scanpy
@@ -28,6 +28,7 @@ import scipy.sparse
 
 from benchmarks.harness import BRAIN_CELLS, PBMC_CELLS, report, timed
 from benchmarks.inputs import counts_path
+from benchmarks.realistic import realistic_path
 from explorer.data.cache import LIMIT_VARIABLE
 from explorer.data.load import load
 from explorer.data.original import original_rows
@@ -70,6 +71,11 @@ def write_loom(adata: anndata.AnnData, path: Path) -> None:
             file.create_group(group)
 
 
+def read_loom(path: Path) -> anndata.AnnData:
+    with loompy.connect(path, "r", validate=False) as file:
+        return anndata.AnnData(file.sparse().T.tocsr())
+
+
 def write_table(adata: anndata.AnnData, path: Path, logged: bool = False) -> None:
     table = adata.to_df().T
     (np.log1p(table).round(5) if logged else table.astype(int)).to_csv(path, index_label="gene")
@@ -88,18 +94,18 @@ def write_h5ad(adata: anndata.AnnData, path: Path, form: str = "tocsr", **option
 
 #: File name: cells, how it is written, the peer, and the target ratio.
 CASES: dict[str, tuple[int, Callable[..., None], Callable[..., anndata.AnnData], float]] = {
-    "small.h5ad": (3_000, write_h5ad, scanpy.read_h5ad, 1),
-    "csr.h5ad": (PBMC_CELLS, write_h5ad, scanpy.read_h5ad, 1),
-    "gzip.h5ad": (20_000, partial(write_h5ad, compression="gzip"), scanpy.read_h5ad, 1),
-    "csc.h5ad": (20_000, partial(write_h5ad, form="tocsc"), scanpy.read_h5ad, 1),
-    "dense.h5ad": (10_000, partial(write_h5ad, form="toarray"), scanpy.read_h5ad, 1),
+    "small.h5ad": (3_000, write_h5ad, anndata.read_h5ad, 1),
+    "csr.h5ad": (PBMC_CELLS, write_h5ad, anndata.read_h5ad, 1),
+    "gzip.h5ad": (20_000, partial(write_h5ad, compression="gzip"), anndata.read_h5ad, 1),
+    "csc.h5ad": (20_000, partial(write_h5ad, form="tocsc"), anndata.read_h5ad, 1),
+    "dense.h5ad": (10_000, partial(write_h5ad, form="toarray"), anndata.read_h5ad, 1),
     "csr.zarr": (20_000, anndata.AnnData.write_zarr, anndata.read_zarr, 1),
-    "10x.h5": (20_000, write_tenx_h5, scanpy.read_10x_h5, 1),
-    "cells.loom": (3_000, write_loom, getattr(anndata.io, "read_loom", None), 1),
-    "mtx": (10_000, partial(write_mtx, gzipped=False), scanpy.read_10x_mtx, 2),
-    "mtx-gzip": (10_000, partial(write_mtx, gzipped=True), scanpy.read_10x_mtx, 2),
-    "counts.csv": (1_500, write_table, scanpy.read_csv, 2),
-    "logged.csv": (1_000, partial(write_table, logged=True), scanpy.read_csv, 2),
+    "10x.h5": (20_000, write_tenx_h5, scanpy.io.read_10x_h5, 1),
+    "cells.loom": (3_000, write_loom, read_loom, 1),
+    "mtx": (10_000, partial(write_mtx, gzipped=False), scanpy.io.read_10x_mtx, 2),
+    "mtx-gzip": (10_000, partial(write_mtx, gzipped=True), scanpy.io.read_10x_mtx, 2),
+    "counts.csv": (1_500, write_table, anndata.io.read_csv, 2),
+    "logged.csv": (1_000, partial(write_table, logged=True), anndata.io.read_csv, 2),
     "long.tsv": (2_000, write_long, anndata.io.read_umi_tools, 2),
 }
 
@@ -116,8 +122,6 @@ def case_path(name: str) -> Path:
 
 def compare_reading(name: str) -> None:
     cells, _, peer, target = CASES[name]
-    if name.endswith(".loom") and not (peer and importlib.util.find_spec("loompy")):
-        return
     path = case_path(name)
     seconds, dataset = timed(partial(load, path), repeats=3)
     peer_seconds, adata = timed(partial(peer, path), repeats=3 if seconds < 0.1 else 2)
@@ -150,7 +154,7 @@ def compare_fresh(name: str) -> None:
         ]
         return timed(partial(subprocess.run, command, check=True), repeats=2)[0]
 
-    peer_seconds, seconds = run("scanpy", "read_h5ad"), run("explorer.data.load", "load")
+    peer_seconds, seconds = run("anndata", "read_h5ad"), run("explorer.data.load", "load")
     report(f"Open {name} in a new process", "read_h5ad", peer_seconds, seconds, 1, "")
 
 
@@ -169,16 +173,33 @@ def compare_subset(cells: int) -> None:
     )
 
 
+def compare_reopening(cells: int = 20_000) -> None:
+    """To the genes of a 2% sketch. In this run the cache keeps what it is given."""
+    paths = {layout: realistic_path(cells, layout) for layout in ("csr", "csc")}
+    paths["loom"] = paths["csr"].with_suffix(".loom")
+    if not paths["loom"].exists():
+        with whole(paths["loom"]) as partial_path:
+            write_loom(anndata.read_h5ad(paths["csr"]), partial_path)
+    limit = os.environ.pop(LIMIT_VARIABLE)
+    for layout, path in paths.items():
+        opened = partial(lambda path: load(path).expression.take(np.arange(0, cells, 50)), path)
+        first, again = timed(opened)[0], timed(opened, repeats=3)[0]
+        print(f"| Open {layout}, {cells:,} realistic cells | first {first:.3g} s | again {again:.3g} s |")
+    os.environ[LIMIT_VARIABLE] = limit
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*CASES, "subset"])
+    parser.add_argument("names", nargs="*", default=[*CASES, "subset", "reopen"])
     parser.add_argument("--write-only", action="store_true", help="write the inputs and time nothing")
     arguments = parser.parse_args()
     home = tempfile.TemporaryDirectory()  # a cache that starts empty and stays so
     os.environ.update({"SKETCH_EXPLORER_HOME": home.name, LIMIT_VARIABLE: "0"})
     warnings.simplefilter("ignore")
     for name in arguments.names:
-        if arguments.write_only:
+        if name == "reopen":
+            compare_reopening()
+        elif arguments.write_only:
             counts_path(BRAIN_CELLS) if name == "subset" else case_path(name)
         elif name == "subset":
             compare_subset(BRAIN_CELLS)
