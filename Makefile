@@ -39,7 +39,7 @@ test-servers: $(BIN)/uv
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-servers
 	$(BIN)/uv pip install --quiet --python .venv-servers --editable ".[test,jupyter]" jupyterlab jupyterhub
 	npm install --silent --global --prefix .venv-servers configurable-http-proxy
-	PATH="$(CURDIR)/.venv-servers/bin:$$PATH" .venv-servers/bin/python -m pytest tests/browser -m servers $(ARGS)
+	PATH="$(CURDIR)/.venv-servers/bin:$$PATH" .venv-servers/bin/python -m pytest --numprocesses=$(WORKERS) tests/browser -m servers $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
@@ -31,6 +32,8 @@ from explorer.ui.sidebar import Sidebar
 from explorer.ui.status import Status
 
 TITLE = "Sketch Explorer"
+#: A closed tab's jobs go on for this long, so that a reload can take their results.
+CLOSED_AFTER_MILLISECONDS = 10_000
 TABS: dict[str, Callable[[Session], Section]] = {
     "Compare": CompareTab,
     "Discover": DiscoverTab,
@@ -93,7 +96,7 @@ def open_page(
     """
     document = pn.state.curdoc
     assert document is not None
-    inbox = _Inbox(document)
+    inbox, clocks = _Inbox(document), list[Any]()
     session = Session(inbox.post, access, memory)
     asked = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
     page = Page(
@@ -106,10 +109,18 @@ def open_page(
         with pn.io.hold(document):
             page.update()
 
+    def poll() -> None:
+        """Bokeh discards a closed tab only between its callbacks, which a busy one may never allow."""
+        if not _is_abandoned(document):
+            return inbox.deliver(session.poll)
+        session.close()
+        for clock in clocks:
+            document.remove_periodic_callback(clock)
+
     def connected() -> None:
         session.param.watch(redraw, "updated")
-        document.add_periodic_callback(partial(inbox.deliver, page.tick), 250)
-        document.add_periodic_callback(partial(inbox.deliver, session.poll), 1000)
+        clocks.append(document.add_periodic_callback(partial(inbox.deliver, page.tick), 250))
+        clocks.append(document.add_periodic_callback(poll, 1000))
         redraw()
 
     session.start(data, asked.get("work"))
@@ -119,6 +130,13 @@ def open_page(
     if opened:
         opened(session)
     return page.layout
+
+
+def _is_abandoned(document: Document) -> bool:
+    served = getattr(document.session_context, "session", None)
+    if served is None or served.connection_count:
+        return False
+    return bool(served.milliseconds_since_last_unsubscribe > CLOSED_AFTER_MILLISECONDS)
 
 
 class _Inbox:

@@ -16,7 +16,7 @@ from tornado.web import ErrorHandler, FallbackHandler
 from tornado.websocket import WebSocketClosedError
 
 from explorer.ui.guard import TokenGuard
-from explorer.ui.page import TITLE
+from explorer.ui.page import CLOSED_AFTER_MILLISECONDS, TITLE
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def start_server(
         secret_key=secrets.token_bytes(32),
         session_token_expiration=86_400,
         check_unused_sessions_milliseconds=2_000,
-        unused_session_lifetime_milliseconds=10_000,
+        unused_session_lifetime_milliseconds=CLOSED_AFTER_MILLISECONDS,
     )
     logging.getLogger("asyncio").addFilter(_worth_logging)
     # The first message from a newly drawn control describes it again, which does no harm.

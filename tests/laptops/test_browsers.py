@@ -17,6 +17,7 @@ from tests.made import AWKWARD, blobs
 pytestmark = [
     pytest.mark.browsers,
     pytest.mark.filterwarnings("ignore:setting remote_server_addr"),  # Selenium's own driver for WebKit does
+    pytest.mark.filterwarnings("ignore:Implicitly cleaning up <HTTPError"),  # Selenium leaves one unclosed
 ]
 
 
