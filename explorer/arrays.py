@@ -28,3 +28,9 @@ def spread(values: Array, rows: Rows, n_cells: int, fill: float) -> Array:
     result = np.full((n_cells, *values.shape[1:]), fill, dtype=values.dtype)
     result[rows] = values
     return result
+
+
+def positions_by_code(codes: Array, count: int) -> list[Rows]:
+    """For each code from 0 to `count` - 1, where it stands, ascending."""
+    order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")  # quick on small types
+    return np.split(order, np.cumsum(np.bincount(codes, minlength=count))[:-1])

@@ -8,7 +8,7 @@ type meet in one, however far from every centre they lie.
 import numpy as np
 import pandas as pd
 
-from explorer.arrays import Array, Points, Rows
+from explorer.arrays import Array, Points, Rows, positions_by_code
 from explorer.geometry.grid import IntegerGrid
 from explorer.geometry.nearest import nearest
 from explorer.geometry.search import Reference
@@ -27,10 +27,10 @@ class Districts:
     def __init__(self, reference: Points) -> None:
         centres = reference[::CELLS_A_CENTRE]
         for _ in range(ROUNDS):
-            own = _positions(nearest(reference, centres)[0][:, 0], len(centres))
+            own = positions_by_code(nearest(reference, centres)[0][:, 0], len(centres))
             centres = np.array([reference[cells].mean(axis=0) for cells in own if len(cells)])
         cores = nearest(centres, reference, FEWEST_CELLS)[0]
-        listed = _positions(
+        listed = positions_by_code(
             nearest(reference, centres, min(OVERLAP, len(centres)))[0].T.ravel(), len(centres)
         )
         self._centres, grid = centres, IntegerGrid(reference)
@@ -43,7 +43,7 @@ class Districts:
     def nearest(self, points: Points, count: int = 1) -> tuple[Rows, Array]:
         """As `geometry.nearest.nearest`. It is quickest with tens of thousands of cells at a time."""
         found, squared = np.empty((len(points), count), np.int64), np.empty((len(points), count))
-        own = _positions(nearest(points, self._centres)[0][:, 0], len(self._centres))
+        own = positions_by_code(nearest(points, self._centres)[0][:, 0], len(self._centres))
 
         def search(part: tuple[Reference, Rows]) -> None:
             district, rows = part
@@ -52,9 +52,3 @@ class Districts:
 
         run_blocks(search, list(zip(self._districts, own, strict=True)))
         return found, np.sqrt(squared).astype(np.float32)
-
-
-def _positions(centres: Rows, count: int) -> list[Rows]:
-    """Where centre 0 is named, where centre 1 is, and so on."""
-    order = np.argsort(centres.astype(np.min_scalar_type(count)), kind="stable")  # quick on small types
-    return np.split(order, np.cumsum(np.bincount(centres, minlength=count))[:-1])

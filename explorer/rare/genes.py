@@ -77,8 +77,6 @@ class Genes:
 
 def _sums(logged: csr_array) -> Array:
     """Each gene's sum and sum of squares, the same two before the logarithm, and its number of cells."""
-    linear, cells = (
-        normalise.unlogged(logged, "logged"),
-        np.bincount(logged.indices, minlength=logged.shape[1]),
-    )
+    linear = normalise.unlogged(logged, "logged")
+    cells = np.bincount(logged.indices, minlength=logged.shape[1])
     return np.vstack([products.column_sums(logged), products.column_sums(linear), cells])

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 from scipy.sparse import csr_array
 
-from explorer.arrays import Array, Rows
+from explorer.arrays import Array, Rows, positions_by_code
 from explorer.data.labels import Labels
 from explorer.errors import InputError
 from explorer.measures.composition import present_types
@@ -23,8 +23,8 @@ def rows_by_type(labels: Labels, rows: Rows) -> dict[str, Rows]:
     types = present_types(labels, rows)
     if not len(types):
         raise InputError("No cell has a label, so there are no types to count. Choose another label column.")
-    by_code = np.split(rows[np.argsort(labels.codes[rows], kind="stable")], np.cumsum(labels.counts(rows)))
-    return {labels.names[code]: by_code[code] for code in types}
+    by_code = positions_by_code(labels.codes[rows], len(labels.names))
+    return {labels.names[code]: rows[by_code[code]] for code in types}
 
 
 @dataclass(frozen=True, eq=False)

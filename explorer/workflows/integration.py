@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.arrays import Array, Points, Rows
+from explorer.arrays import Array, Points, Rows, positions_by_code
 from explorer.data.dataset import Dataset
 from explorer.errors import InputError
 from explorer.geometry.nearest import nearest
@@ -56,7 +56,7 @@ def integrate(
     if dataset is not None and dataset.n_cells == len(points):
         rows = rows[dataset.kept[rows]]
     codes = batch_codes(batches, len(points), rows)
-    members = np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    members = [rows[own] for own in positions_by_code(codes, int(codes.max()) + 1)]
     sketches = []
     for number, batch in enumerate(members):
         part = portion(progress, "Sketching each batch", number, len(members))
