@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.arrays import Mask
+from explorer.arrays import Array, Mask
 from explorer.data.cache import cached
 from explorer.data.coordinates import stored_coordinates
 from explorer.data.dataset import CellStats, Dataset, LoadOptions, Source
@@ -111,7 +111,19 @@ def _weights(obs: pd.DataFrame, contents: Contents) -> Any:
     return obs[name].to_numpy() if name in obs.columns and obs[name].dtype.kind in "iuf" else None
 
 
-def _choose(dataset: Dataset, asked: str | None) -> tuple[str, Scale, str]:
+def _sampled(contents: Contents, name: str, key: str | None) -> tuple[Scale, bool]:
+    """What a matrix seems to hold, and whether it seems to be empty."""
+
+    def look() -> dict[str, Array]:
+        values = contents.matrices[name].sample()
+        blank = not (np.isfinite(values) & (values != 0)).any()
+        return {"scale": np.array(guess_scale(values)), "blank": np.array(blank)}
+
+    found = look() if key is None else cached(("sample", key, name), look)
+    return found["scale"].item(), found["blank"].item()
+
+
+def _choose(dataset: Dataset, asked: str | None, key: str | None) -> tuple[str, Scale, str]:
     """The matrix to use, what it seems to hold, and why it is not X."""
     (contents,) = dataset.contents
     read = {_called(contents, name): name for name, matrix in contents.matrices.items() if matrix.shape[1]}
@@ -120,16 +132,13 @@ def _choose(dataset: Dataset, asked: str | None) -> tuple[str, Scale, str]:
         if name not in read.values():
             offered = f"Choose one of: {', '.join(dataset.matrices)}." if dataset.matrices else "It has none."
             raise InputError(f"{contents.name} has no matrix {asked!r}. {offered}")
-        return name, guess_scale(contents.matrices[name].sample()), ""
+        return name, _sampled(contents, name, key)[0], ""
     scales: dict[str, Scale] = {}
-    blank = set()
+    blank: dict[str, bool] = {}
     gapped = "raw" in read and _blanked(contents.var).any()
     for name in read.values():
-        values = contents.matrices[name].sample()
-        scales[name] = guess_scale(values)
-        if not (np.isfinite(values) & (values != 0)).any():
-            blank.add(name)
-        elif name == "X" and scales[name] != "scaled" and not gapped:
+        scales[name], blank[name] = _sampled(contents, name, key)
+        if name == "X" and scales[name] != "scaled" and not (blank[name] or gapped):
             return name, scales[name], ""
 
     def preference(name: str) -> tuple[Any, ...]:
@@ -137,7 +146,7 @@ def _choose(dataset: Dataset, asked: str | None) -> tuple[str, Scale, str]:
         genes = contents.matrices[name].shape[1]
         lacking = gapped and name != "raw"
         return (
-            name in blank,
+            blank[name],
             scales[name] == "scaled",
             lacking,
             not familiar,
@@ -149,7 +158,7 @@ def _choose(dataset: Dataset, asked: str | None) -> tuple[str, Scale, str]:
     if name == "X" or "X" not in scales:
         return name, scales[name], ""
     fault = (
-        "is empty" if "X" in blank else "is scaled" if scales["X"] == "scaled" else "lacks the filtered genes"
+        "is empty" if blank["X"] else "is scaled" if scales["X"] == "scaled" else "lacks the filtered genes"
     )
     return name, scales[name], f" X {fault}."
 
@@ -170,7 +179,7 @@ def _blanked(var: pd.DataFrame) -> Mask:
 
 def _with_expression(dataset: Dataset, options: LoadOptions, key: str | None, progress: Progress) -> Dataset:
     (contents,) = dataset.contents
-    name, guess, reason = _choose(dataset, options.matrix)
+    name, guess, reason = _choose(dataset, options.matrix, key)
     matrix, var, notes = contents.matrices[name], contents.features(name), []
     if key is None:
         matrix.prepare(progress)

@@ -5,6 +5,10 @@ gzipped chunks lie, and they are read here, on all threads.
 """
 
 import math
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from importlib import import_module
 from itertools import product
 from pathlib import Path
@@ -37,10 +41,10 @@ def hdf5_array(dataset: h5py.Dataset, stamp: Stamp) -> StoredArray:
         return Hdf5Array(dataset, stamp)
     if (offset := dataset.id.get_offset()) is not None:
         return PlainArray(dataset, stamp, [offset])
+    if filters in ([GZIP], [SHUFFLE, GZIP]):
+        return GzipArray(dataset, stamp)
     in_rows = not filters and dataset.chunks and dataset.chunks[1:] == dataset.shape[1:]
-    if (in_rows or filters in ([GZIP], [SHUFFLE, GZIP])) and (places := _chunk_places(dataset)) is not None:
-        if filters:
-            return GzipArray(dataset, stamp, places)
+    if in_rows and (places := _chunk_places(dataset)) is not None:
         return PlainArray(dataset, stamp, places[..., 0].ravel().tolist())
     return Hdf5Array(dataset, stamp)
 
@@ -58,14 +62,15 @@ def _load_filters(filters: list[int]) -> None:
 
 def _chunk_places(dataset: h5py.Dataset) -> Array | None:
     """Each chunk's offset and size in bytes. None if one is unwritten or has skipped a filter."""
-    found: list[Any] = []
-    dataset.id.chunk_iter(found.append)
-    grid = -(-np.array(dataset.shape) // dataset.chunks)
-    if len(found) != grid.prod() or any(chunk.filter_mask for chunk in found):
+    numbers = array("q")  # as Python objects, a loom's millions of chunks would take gigabytes
+    dataset.id.chunk_iter(
+        lambda chunk: numbers.extend((chunk.filter_mask, chunk.byte_offset, chunk.size, *chunk.chunk_offset))
+    )
+    found, grid = np.reshape(numbers, (-1, 3 + dataset.ndim)), -(-np.array(dataset.shape) // dataset.chunks)
+    if len(found) != grid.prod() or found[:, 0].any():
         return None
     places = np.empty((*grid, 2), np.int64)
-    corners = np.array([chunk.chunk_offset for chunk in found]) // dataset.chunks
-    places[tuple(corners.T)] = [(chunk.byte_offset, chunk.size) for chunk in found]
+    places[tuple((found[:, 3:] // dataset.chunks).T)] = found[:, 1:3]
     return places
 
 
@@ -82,10 +87,15 @@ class Hdf5Array(StoredArray):
         return self._each([box])[0]
 
     def _each(self, keys: list[Any]) -> list[Array]:
+        with self._opened() as dataset:
+            return list(map(dataset.__getitem__, keys))
+
+    @contextmanager
+    def _opened(self) -> Iterator[h5py.Dataset]:
         path = self.stamp.path
         _load_filters(self.filters)  # a worker process has not met them yet
         with unchanged(path.name, [self.stamp]), h5py.File(path, rdcc_nbytes=0) as file:
-            return list(map(file[self.key].__getitem__, keys))
+            yield file[self.key]
 
 
 class PlainArray(Hdf5Array):
@@ -110,11 +120,15 @@ class PlainArray(Hdf5Array):
 class GzipArray(Hdf5Array):
     chunks: tuple[int, ...]
 
-    def __init__(self, dataset: h5py.Dataset, stamp: Stamp, places: Array) -> None:
-        super().__init__(dataset, stamp)
-        self.places, self.shuffled = places, dataset.shuffle
+    @cached_property
+    def places(self) -> Array | None:
+        """Listed at the first read, which never comes for an unused layer or once there is a working copy."""
+        with self._opened() as dataset:
+            return _chunk_places(dataset)
 
     def _read(self, box: Box) -> Array:
+        if self.places is None:
+            return super()._read(box)
         out = np.empty([side.stop - side.start for side in box], self.dtype)
         with unchanged(self.stamp.path.name, [self.stamp]), self.stamp.path.open("rb") as file:
             for overlaps in product(*map(_overlaps, box, self.chunks, strict=True)):
@@ -126,7 +140,7 @@ class GzipArray(Hdf5Array):
 
     def _decoded(self, stored: bytes) -> Array:
         plain = deflate.zlib_decompress(stored, math.prod(self.chunks) * self.dtype.itemsize)
-        if not self.shuffled:
+        if SHUFFLE not in self.filters:
             return np.frombuffer(plain, self.dtype).reshape(self.chunks)
         planes = np.frombuffer(plain, np.uint8).reshape(self.dtype.itemsize, -1)
         values = np.zeros(planes.shape[::-1], np.uint8)

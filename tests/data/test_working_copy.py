@@ -61,8 +61,9 @@ def assert_whole(dataset, values=VALUES):
 def test_a_reopened_file_is_read_from_its_copy_alone_in_other_processes_too(form, tmp_path, monkeypatch):
     load(path := WRITERS[form](tmp_path))
     monkeypatch.delattr(tiled, "_written")  # by which a matrix is rearranged
-    dataset = load(path)
     monkeypatch.setattr(hdf5.GzipArray, "_read", None)
+    monkeypatch.delattr(hdf5, "_chunk_places")
+    dataset = load(path)
     assert len(bands()) == 7 and dataset.expression.take(np.arange(0)).shape == (0, 30)
     assert_whole(dataset)
     np.testing.assert_array_equal(

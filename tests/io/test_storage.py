@@ -49,6 +49,23 @@ def zarr(form):
     return lambda folder: saved(annotated(FORMS[form](VALUES)), folder / "a.zarr")
 
 
+def odd_chunk(skip_filter):
+    """Gzipped, but for a chunk of zeros that is never written, or another that is stored as it is."""
+
+    def write(folder):
+        path = h5ad("dense")(folder)
+        with h5py.File(path, "r+") as file:
+            del file["X"]
+            stored = file.create_dataset("X", VALUES.shape, VALUES.dtype, chunks=(1, 40), compression="gzip")
+            stored[1:] = VALUES[1:]
+            if skip_filter:
+                stored[0] = 0
+                stored.id.write_direct_chunk((1, 0), VALUES[1].tobytes(), filter_mask=1)
+        return path
+
+    return write
+
+
 PARTS = ("X/data", "X/indices")
 WRITERS = {
     **{form: h5ad(form) for form in FORMS},
@@ -66,6 +83,8 @@ WRITERS = {
     "64-bit indptr": h5ad("csr", ["X/indptr"], lambda values: values.astype(np.uint64)),
     "half floats": h5ad("dense", ["X"], lambda values: values.astype(np.float16)),
     "dense tiles": h5ad("dense", ["X"], chunks=(7, 9), compression="gzip"),
+    "an unwritten chunk": odd_chunk(skip_filter=False),
+    "a chunk that is not gzipped": odd_chunk(skip_filter=True),
     "dense bands": h5ad("dense", ["X"], chunks=(7, 40)),
     "dense by gene": h5ad("dense", ["X"], chunks=(300, 1)),
     "10x h5": lambda folder: write_tenx(folder / "a.h5", VALUES, CELLS, GENES),
