@@ -10,6 +10,7 @@ import pandas as pd
 
 from explorer.arrays import Array, Points, Rows, positions_by_code
 from explorer.geometry.grid import IntegerGrid
+from explorer.geometry.kmeans import kmeans
 from explorer.geometry.nearest import nearest
 from explorer.geometry.search import Reference
 from explorer.runtime.parallel import run_blocks
@@ -25,10 +26,7 @@ class Districts:
     """Of some thousands of reference cells. They, and the cells that are looked up, must be finite."""
 
     def __init__(self, reference: Points) -> None:
-        centres = reference[::CELLS_A_CENTRE]
-        for _ in range(ROUNDS):
-            own = positions_by_code(nearest(reference, centres)[0][:, 0], len(centres))
-            centres = np.array([reference[cells].mean(axis=0) for cells in own if len(cells)])
+        centres, _ = kmeans(reference, reference[::CELLS_A_CENTRE], ROUNDS)
         cores = nearest(centres, reference, FEWEST_CELLS)[0]
         listed = positions_by_code(
             nearest(reference, centres, min(OVERLAP, len(centres)))[0].T.ravel(), len(centres)

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.arrays import Array, Rows
 from explorer.data.labels import Labels
 from explorer.geometry.farthest import farthest_first
-from explorer.geometry.nearest import nearest
+from explorer.geometry.kmeans import kmeans
 from explorer.rare.confirm import Separation
 from explorer.rare.genes import Genes
 from explorer.rare.groups import Group
@@ -44,11 +44,8 @@ class Judge:
         self._housekeeping = dataset.housekeeping[: dataset.n_genes]
         points = found.points
         centres = points[farthest_first(points, min(PARTS, len(points) // 10), np.zeros(1, np.int64))]
-        for _ in range(5):  # rounds of k-means
-            self._parts = np.unique(nearest(points, centres)[0][:, 0], return_inverse=True)[1]
-            members = [np.flatnonzero(self._parts == part) for part in range(self._parts.max() + 1)]
-            centres = np.array([points[cells].mean(axis=0) for cells in members])
-        self._profiles = np.array([genes.moments(cells)[0] for cells in members])
+        _, self._parts = kmeans(points, centres, rounds=5)
+        self._profiles = np.array([genes.moments(cells)[0] for cells in self._parts])
 
     def verdict(self, group: Group, separation: Separation) -> Verdict | None:
         """None for a group that the held-out genes know nothing of, which is noise."""
@@ -73,8 +70,7 @@ class Judge:
     def _beside_parts(self, group: Group) -> tuple[Array, Array]:
         """For its relatives and each other part: how far each of the group's genes is surely above it, and
         the sum of squares by which they surely fall short of a doublet with that part."""
-        inside = np.bincount(self._parts[group.members], minlength=len(self._profiles))
-        others = self._profiles[inside < 0.3 * np.bincount(self._parts)]
+        others = self._profiles[[np.isin(cells, group.members).mean() < 0.3 for cells in self._parts]]
         profiles = np.vstack([others, self._genes.moments(group.relatives)[0]])[:, ~self._housekeeping]
         mean, noise = (values[~self._housekeeping] for values in self._genes.moments(group.members))
         least, most = mean - 2 * np.sqrt(noise), mean + 2 * np.sqrt(noise)

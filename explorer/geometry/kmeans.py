@@ -1,0 +1,16 @@
+"""A few rounds of k-means, for cutting cells into rough parts."""
+
+import numpy as np
+
+from explorer.arrays import Points, Rows, positions_by_code
+from explorer.geometry.nearest import nearest
+
+
+def kmeans(points: Points, centres: Points, rounds: int) -> tuple[Points, list[Rows]]:
+    """The moved centres, and the cells that each is the mean of. A centre without cells is dropped."""
+    for _ in range(rounds):
+        parts = [
+            own for own in positions_by_code(nearest(points, centres)[0][:, 0], len(centres)) if len(own)
+        ]
+        centres = np.array([points[cells].mean(axis=0) for cells in parts])
+    return centres, parts
