@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.analysis.graph import Neighbours
+from explorer.analysis.tsne_forces import exact_gradient
 from explorer.arrays import Array
 from explorer.errors import InputError
 from explorer.runtime.progress import Progress
@@ -16,8 +17,8 @@ from explorer.runtime.progress import Progress
 PRESETS = ("fast", "paper")
 STEP = "Drawing the t-SNE"
 
-#: From this many cells on, repulsion on a grid is faster than by a Barnes-Hut tree.
-GRID_CELLS = 1_500
+#: From this many cells on, repulsion is estimated on a grid. Fewer are sooner done pair by pair.
+GRID_CELLS = 5_000
 
 #: The paper's perplexity takes 1,500 neighbours a cell, and memory to match.
 PAPER_CELLS = 25_000
@@ -43,9 +44,9 @@ def schedule(preset: str, n_cells: int) -> Schedule:
         return Schedule(500, [early, early | {"exaggeration": 1, "momentum": 0.8}])
     coarse: dict[str, Any]
     fine: dict[str, Any]
-    # Most steps use coarse repulsion and a high momentum; the last ones are finer and calmer.
+    # Most steps use a coarse grid and a high momentum; the last ones are finer and calmer.
     if n_cells < GRID_CELLS:
-        coarse, fine = {"theta": 0.9}, {"theta": 0.5}
+        coarse = fine = {"negative_gradient_method": exact_gradient}
     else:
         grid = {"negative_gradient_method": "fft", "min_num_intervals": 20}
         coarse, fine = grid | {"ints_in_interval": 2}, grid | {"ints_in_interval": 1.2}
