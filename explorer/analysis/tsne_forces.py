@@ -49,5 +49,5 @@ def _repulsion(x: Array, y: Array) -> Array:
             on_x[other] -= push * dx
             on_y[other] -= push * dy
         on_x[cell], on_y[cell] = along_x, along_y
-        total += 2 * likeness
+        total += 2 * float(likeness)
     return forces / total

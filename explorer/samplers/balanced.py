@@ -8,8 +8,8 @@ import numpy as np
 from explorer.arrays import Array, Rows
 from explorer.geometry.coverage import Coverage
 from explorer.geometry.farthest import next_farthest
-from explorer.rare.find import Judged, judged_groups
 from explorer.rare.genes import Reader
+from explorer.rare.judged import Judged, judged_groups
 from explorer.rare.rarity import rare_first, score_rarity
 from explorer.runtime.progress import Progress
 from explorer.samplers.base import Option, Request, Sampler

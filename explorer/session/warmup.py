@@ -15,6 +15,7 @@ from explorer.analysis.umap_layout import warm_umap
 from explorer.data.dataset import Dataset, Source
 from explorer.data.expression import MatrixExpression
 from explorer.io.matrices import in_memory
+from explorer.plots.picture import Backdrop, Picture, Values, shade
 from explorer.runtime.parallel import offload, offloader
 from explorer.runtime.progress import Progress
 from explorer.runtime.workers import WORKERS
@@ -52,12 +53,13 @@ class Warmup(event.Listener):
             progress(UMAP_STEP, 0.0)
 
     def _warm(self) -> None:
-        """Leave one worker warm for UMAP and another for clustering, and load what markers need."""
+        """Leave one worker warm for UMAP and another for clustering, and prepare markers and shading."""
         umap = threading.Thread(target=self._warm_umap, daemon=True)
         umap.start()
         umap.join(0.5)  # by now it has taken a worker
         _in_worker(cluster, np.random.default_rng(0).standard_normal((200, 5), dtype=np.float32))
         _warm_markers()
+        _warm_shading()
 
     def _warm_umap(self) -> None:
         try:
@@ -74,6 +76,13 @@ def _warm_markers() -> None:
     with contextlib.suppress(RuntimeError):  # the process is exiting
         expression = SketchExpression.read(dataset, rows)
         expression.values(0), expression.markers(rows % 2)
+
+
+def _warm_shading() -> None:
+    """Datashader compiles in every process."""
+    xy, values = np.zeros((1, 2), np.float32), Values("", np.zeros(1), 0, 1)
+    with contextlib.suppress(RuntimeError):  # the process is exiting
+        shade(Picture("", np.arange(1), xy, values, backdrop=Backdrop(xy, values)), pixels=2)
 
 
 def _in_worker(function: Callable[..., object], *args: Any) -> None:

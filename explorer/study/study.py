@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from explorer.data.labels import Labels, guess_label_column, label_columns, labe
 from explorer.data.prepare import (
     AUTOMATIC,
     base_of,
-    cache_key,
     cached_for,
     checked_request,
     is_stored,
@@ -25,7 +24,7 @@ from explorer.data.prepare import (
 from explorer.data.recipes import RECIPES
 from explorer.errors import InputError
 from explorer.geometry.points import as_points, finite_rows
-from explorer.rare.candidate import Candidate, as_arrays, from_arrays
+from explorer.rare.candidate import Candidate
 from explorer.rare.find import find_populations
 from explorer.runtime.progress import Progress, silent
 from explorer.samplers.memo import bytes_of
@@ -39,7 +38,7 @@ from explorer.workflows.integration import integrate
 from explorer.workflows.reference import reference_clusters
 
 CACHE_BYTES = 1 << 30
-#: From this many cells on, maps and rare populations take long enough to be kept on disk.
+#: From this many cells on, maps take long enough to be kept on disk.
 STORED_FROM = 20_000
 
 
@@ -160,11 +159,7 @@ class Study:
 
         def find() -> list[Candidate]:
             levels, points = None if column is None else self.labels(column, progress), self.prepare(progress)
-            search = partial(
-                find_populations, self.dataset, points, samples=levels, seed=seed, progress=progress
-            )
-            key = ("rare", *cache_key(self.dataset), points, seed, *(vars(levels).values() if levels else ()))
-            return from_arrays(self.stored(key, lambda: as_arrays(search())), self.dataset.feature_names)
+            return find_populations(self.dataset, points, samples=levels, seed=seed, progress=progress)
 
         return list(self.remember(("rare", seed, column), find, progress))
 

@@ -197,7 +197,9 @@ def test_a_population_that_two_conditions_cut_in_two_is_listed_once():
 
 def test_the_list_and_balanced_share_a_search_in_any_space_but_not_with_other_cells(pbmc, monkeypatch):
     searches = []
-    monkeypatch.setattr("explorer.rare.find.search", lambda *args: searches.append(1) or search.search(*args))
+    monkeypatch.setattr(
+        "explorer.rare.judged.search", lambda *args: searches.append(1) or search.search(*args)
+    )
     dataset, rng = load(pbmc[:900]), np.random.default_rng(0)
     points = rng.normal(size=(900, 5))
     alone = Sketcher(points, load(pbmc[:900])).draw(100, "balanced")
@@ -212,7 +214,7 @@ def test_the_list_and_balanced_share_a_search_in_any_space_but_not_with_other_ce
 
 @pytest.mark.slow
 def test_a_shared_search_still_counts_in_balanceds_run_time(pbmc, monkeypatch):
-    monkeypatch.setattr("explorer.rare.find.search", lambda *args: time.sleep(2) or search.search(*args))
+    monkeypatch.setattr("explorer.rare.judged.search", lambda *args: time.sleep(2) or search.search(*args))
     dataset, points = load(pbmc[:200]), np.random.default_rng(0).normal(size=(200, 5))
     find_populations(dataset, points)
     assert Sketcher(points, dataset).draw(20, "balanced").seconds > 2

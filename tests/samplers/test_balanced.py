@@ -10,7 +10,7 @@ from explorer.data.prepare import prepare
 from explorer.data.samples import pbmc_path
 from explorer.measures.hausdorff import hausdorff
 from explorer.rare import rarity
-from explorer.rare.find import Judged
+from explorer.rare.judged import Judged
 from explorer.rare.verdict import Verdict
 from explorer.runtime.progress import silent
 from explorer.samplers import balanced

@@ -28,15 +28,17 @@ def test_a_map_returns_without_being_drawn_and_other_settings_draw_their_own(pbm
 
 
 @pytest.mark.slow
-def test_populations_return_whole_without_a_search_and_other_cells_get_their_own(pbmc, monkeypatch):
-    expected = explorer.rare_populations(pbmc)
+def test_populations_and_balanced_return_without_a_search_and_other_cells_get_their_own(pbmc, monkeypatch):
+    monkeypatch.setattr("explorer.rare.search.SEARCHED_CELLS", 1500)
+    expected, balanced = explorer.rare_populations(pbmc), explorer.sketch(pbmc, 100, "balanced").indices
     explorer.rare_populations(SAMPLE)
-    monkeypatch.setattr("explorer.study.study.find_populations", lambda *_, **__: [])
+    monkeypatch.delattr("explorer.rare.judged.search")
+    np.testing.assert_array_equal(explorer.sketch(SAMPLE, 100, "balanced").indices, balanced)
     found = explorer.rare_populations(SAMPLE)
     assert len(found) == len(expected) > 0
     for own, theirs in zip(found, expected, strict=True):
         pd.testing.assert_frame_equal(own.markers, theirs.markers)
         np.testing.assert_equal(vars(own) | {"markers": None}, vars(theirs) | {"markers": None})
-    for _ in range(2):
-        assert not explorer.rare_populations(SAMPLE, seed=1)
-    assert not explorer.rare_populations(explorer.load(SAMPLE).narrowed(np.arange(2000)))
+    for data, seed in ((SAMPLE, 1), (explorer.load(SAMPLE).narrowed(np.arange(2000)), 0)):
+        with pytest.raises(NameError, match="search"):
+            explorer.rare_populations(data, seed=seed)
