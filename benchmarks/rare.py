@@ -5,7 +5,9 @@ none: how often data without a rare population has one called distinct.
 time: from prepared data, on simulated cells.
 """
 
+import os
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -112,6 +114,8 @@ if __name__ == "__main__":
         case ["none", folder]:
             none(Path(folder))
         case ["time"]:
-            times(3000, PBMC_CELLS, BRAIN_CELLS)
+            with tempfile.TemporaryDirectory() as home:
+                os.environ["SKETCH_EXPLORER_HOME"] = home  # so that no search comes from the cache
+                times(3000, PBMC_CELLS, BRAIN_CELLS)
         case _:
             sys.exit(__doc__)

@@ -23,7 +23,7 @@ WATCH = """() => {
         waiting = true
         requestAnimationFrame(() => {
             waiting = false
-            const both = maps().filter(plot => plot.renderers[1].data_source.data.x.length === marks.size)
+            const both = maps().filter(plot => plot.renderers?.[1].data_source.data.x.length === marks.size)
             const table = JSON.parse(source.encoded)
             const counted = table.rows?.reduce((sum, row) => sum + +row.cells[2].text.replaceAll(",", ""), 0)
             const reached = {
