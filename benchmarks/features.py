@@ -2,7 +2,7 @@
 
 python -m benchmarks.features CELLS_OR_H5AD ... [--no-script]
 
-A number of cells stands for the realistic atlas of that size; a file needs the gene CD3E and a column sex.
+A number of cells stands for the realistic atlas of that size; a file needs the gene CD3E and a column cell_type.
 Kernels are compiled and the script's libraries are warm. "Open" starts from an empty cache; the other rows
 have the coordinates cached or in memory, though the command line reads the file again each time.
 """
@@ -62,7 +62,7 @@ def in_app(path: Path, size: int, folder: str) -> dict[str, float]:
             MAPS: resized["settled"],
         }
         times[GENE] = last(lambda: tab.type("Colour by genes", "CD3E"))
-        times[SPLIT] = last(lambda: tab.choose("Split by", "sex"))
+        times[SPLIT] = last(lambda: tab.choose("Split by", "cell_type"))
         tab.menu("Split by").select_option(index=0)
         times[FIND] = last(lambda: tab.settle().go("Discover"))
         times[MARKERS] = last(lambda: tab.go("Clusters"))

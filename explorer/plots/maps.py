@@ -31,8 +31,7 @@ class MapChart(Chart):
     largest: float = 44  #: the side of a map by default, at most
 
     def draw(self, marks: Marks, width: float) -> Drawing:
-        count = len(self.pictures)
-        columns = count if count < 3 else even_columns(count, width, 14)
+        count, columns = len(self.pictures), self.columns(width)
         room = width / columns
         side = min(room - 3, self.largest if count < 3 else min(self.largest, 22))
         most = MOST_POINTS if count < 3 else MOST_POINTS // count
@@ -40,15 +39,7 @@ class MapChart(Chart):
         axes = {"xlabel": f"{axis} 1", "ylabel": f"{axis} 2"} if self.axes else {}
         subplots = []
         for shown, subtitle in zip(self.pictures, self.subtitles or [""] * count, strict=True):
-            shading = shade(shown, int(np.clip(20 * side, 200, 800)), most)
-            layers = [marks.image(shading)] if shading else []
-            if len(shown.rows) <= most:
-                layers.append(points(marks, shown, shown.order, side, hover=marks.backend == "bokeh"))
-            if shown.missed and shown.missed.marked and len(shown.missed.rows):
-                crosses = pd.DataFrame(missed_columns(shown.missed, None)).assign(marker="x")
-                layers.append(marks.dots(crosses, CROSS_SIZE))
-            if len(captions := shown.captions(min(side, SCREEN_SIDE))):
-                layers.append(marks.names(captions))
+            layers = layers_of(marks, shown, side, most)
             title = "\n".join(fitted(line, 1.1 * room - 1) for line in (shown.title, *subtitle.splitlines()))
             if scale := shown.scale:
                 scale = replace(
@@ -60,10 +51,27 @@ class MapChart(Chart):
         tall = max(
             (top - bottom) / (right - left) for left, right, bottom, top in (p.box for p in self.pictures)
         )
-        return Drawing(subplots, columns, side * min(tall, 1), min(side, 7), margin, self._legends())
+        return Drawing(subplots, columns, side * min(tall, 1), min(side, 7), margin, self.legends())
 
-    def _legends(self) -> tuple[Legend, ...]:
+    def columns(self, width: float) -> int:
+        return count if (count := len(self.pictures)) < 3 else even_columns(count, width, 14)
+
+    def legends(self) -> tuple[Legend, ...]:
         return (*label_keys(self.pictures), *missed_keys(self.pictures))
+
+
+def layers_of(marks: Marks, shown: Picture, side: float, most: int = MOST_POINTS) -> list[Any]:
+    """Of a map `side` em wide. More than `most` cells become an image."""
+    shading = shade(shown, int(np.clip(20 * side, 200, 800)), most)
+    layers = [marks.image(shading)] if shading else []
+    if len(shown.rows) <= most:
+        layers.append(points(marks, shown, shown.order, side, hover=marks.backend == "bokeh"))
+    if shown.missed and shown.missed.marked and len(shown.missed.rows):
+        crosses = pd.DataFrame(missed_columns(shown.missed, None)).assign(marker="x")
+        layers.append(marks.dots(crosses, CROSS_SIZE))
+    if len(captions := shown.captions(min(side, SCREEN_SIDE))):
+        layers.append(marks.names(captions))
+    return layers
 
 
 def label_keys(pictures: Sequence[Picture]) -> tuple[Legend, ...]:

@@ -5,8 +5,9 @@ import re
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 import explorer
 from explorer.plots.picture import WHOLE
@@ -221,6 +222,23 @@ def test_a_missed_type_is_marked_and_the_farthest_cells_can_be_pointed_at(tab, d
     shown = tab.change(WITHOUT_C | {"highlight": (), "colour": Colour("distance")}).compare.maps[0].picture
     far = cdist(tab.study.points, tab.study.points[shown.rows]).min(axis=1)
     assert not shown.missed.marked and set(shown.missed.rows) == set(np.argsort(far)[-20:])
+
+
+@pytest.mark.parametrize("stored", ["X_umap", None])
+def test_on_screen_each_level_is_a_tile_under_its_title_with_the_cells_in_view(tab, data, stored):
+    tab.change({"split": "donor", "analysis.stored_map": stored}).compare.move(0, BOX)
+    whole, (subplot, _) = tab.settle().compare.maps[0].picture, tab.compare.maps[0].split.latest.plot
+    _, dots, titles = (layer.data for layer in subplot)
+    cells = pd.DataFrame(whole.xy, data.obs_names[whole.rows], ["x", "y"])
+    cells = cells[cells["x"].between(*BOX[:2]) & cells["y"].between(*BOX[2:])]
+    dots = dots.dropna().set_index("Cell")
+    assert 10 < len(cells) < len(whole.rows) and sorted(dots.index) == sorted(cells.index)
+    for cell, dot in dots.iterrows():
+        above = titles[titles["y"] > dot["y"]].sort_values("y", kind="stable")
+        assert above["text"][(above["x"] - dot["x"]).abs().idxmin()][0] == data.obs["donor"][cell]
+    for _, own in cells.groupby(data.obs["donor"], observed=True):
+        ratios = pdist(dots.loc[own.index, ["x", "y"]]) / pdist(own)
+        assert np.allclose(ratios, ratios[0], rtol=1e-2)
 
 
 def test_a_split_map_has_each_level_with_the_colours_and_zoom_of_the_whole(tab, data):
