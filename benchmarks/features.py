@@ -2,7 +2,7 @@
 
 python -m benchmarks.features CELLS_OR_H5AD ... [--no-script]
 
-A number of cells stands for the realistic atlas of that size; a file needs the gene CD3E and a column cell_type.
+A number of cells stands for the realistic atlas of that size; a file needs CD3E and a column cell_type.
 Kernels are compiled and the script's libraries are warm. "Open" starts from an empty cache; the other rows
 have the coordinates cached or in memory, though the command line reads the file again each time.
 """
