@@ -17,8 +17,8 @@ from explorer.runtime.workers import WORKERS, WorkerDied
 #: Runs a function on the page's own thread, soon.
 Post = Callable[[Callable[[], None]], None]
 
-#: Long jobs show what they have done this often at most, since redrawing their charts holds them up.
-RECORD_SECONDS = 2.0
+#: Long jobs work for this long between showing what they have done, since redrawing holds them up.
+RECORD_SECONDS = 4.0
 
 log = logging.getLogger("explorer")
 _running: set[Job] = set()  #: in all tabs
@@ -28,13 +28,13 @@ _clicks: set[Job] = set()  #: those of them that somebody is waiting for
 class Job:
     """One run of some work. Calling it reports progress, and raises `Stopped` once it is not wanted."""
 
-    def __init__(self, title: str, post_draft: Callable[[Job], None]) -> None:
+    def __init__(self, title: str, post_draft: Callable[[Job], None], unanswered: set[Job]) -> None:
         self.step, self.done = title, 0.0
         self.started = self._step_started = time.monotonic()
         self.cancelled = threading.Event()
         self.draft: Any = None  #: a result that is not yet final
         self.shown = threading.Event()
-        self._post_draft, self._published = post_draft, -math.inf
+        self._post_draft, self._unanswered, self._due = post_draft, unanswered, -math.inf
 
     def __call__(self, step: str, done: float) -> None:
         self.check()
@@ -48,7 +48,7 @@ class Job:
 
     def publish(self, draft: Any) -> None:
         """Show a result that is not yet final."""
-        self.draft, self._published = draft, time.monotonic()
+        self.draft = draft
         self.shown.clear()
         self._post_draft(self)
 
@@ -58,13 +58,15 @@ class Job:
         The page is redrawn now and then, and never during a trial, whose run time it would distort.
         """
         self.draft = draft
-        if time.monotonic() - self._published > RECORD_SECONDS:
+        if due := time.monotonic() > self._due:
             self.publish(draft)
         while not self.shown.wait(0.05):
             self.check()
-        while _clicks - {self}:
+        while (_clicks | self._unanswered) - {self}:
             self.cancelled.wait(0.05)
             self.check()
+        if due:
+            self._due = time.monotonic() + RECORD_SECONDS
 
     @property
     def seconds_left(self) -> float | None:
@@ -168,9 +170,11 @@ class Slot[T](State):
     def _start(self) -> None:
         if self.job is None and self._work is not None:
             work, self._work, self.status = self._work, None, "running"
-            self.job = Job(self.title, lambda job: self._jobs.post(partial(self._show_draft, job)))
+            jobs = self._jobs
+            self.job = Job(self.title, lambda job: jobs.post(partial(self._show_draft, job)), jobs.unanswered)
             if self._click:
                 _clicks.add(self.job)
+                jobs.unanswered.add(self.job)
             threading.Thread(target=self._perform, args=(self.job, work), daemon=True).start()
 
     def _perform(self, job: Job, work: Callable[[Job], T]) -> None:
@@ -201,6 +205,7 @@ class Slot[T](State):
             job.shown.set()
 
     def _finish(self, job: Job, value: Any, error: Exception | None) -> None:
+        self._jobs.post(partial(self._jobs.unanswered.discard, job))  # once what follows is drawn and sent
         self._take_draft()  # so that work which fails keeps what it had done
         self.job = None
         if job.cancelled.is_set():
@@ -220,6 +225,7 @@ class Jobs:
     def __init__(self, post: Post, changed: Callable[[], None]) -> None:
         self._post, self._changed = post, changed
         self.slots: list[Slot[Any]] = []
+        self.unanswered: set[Job] = set()  #: clicks whose results the page has yet to draw
 
     def slot[T](
         self, title: str, *, click: bool = True, arrived: Callable[[T], None] | None = None

@@ -28,6 +28,29 @@ def lane():
     return slot, drain
 
 
+def test_no_trial_runs_while_the_page_draws_the_ones_before_it():
+    posted, events = queue.Queue(), []
+
+    def redraw():
+        if table.latest:
+            chart.want("chart", lambda _: "chart")
+        if trials.latest:
+            table.want("table", lambda _: "table")
+        time.sleep(0.2)
+        events.append(chart.latest)
+
+    def work(job):
+        job.record("first trial")
+        events.append("second trial")
+
+    jobs = Jobs(posted.put, redraw)
+    trials, table, chart = jobs.slot("Trials", click=False), jobs.slot("Table"), jobs.slot("Chart")
+    trials.run(work)
+    while jobs.busy:
+        posted.get(timeout=60)()
+    assert events[:4] == [None, None, "chart", "second trial"]
+
+
 def test_only_the_newest_request_runs_next_and_arrives(lane):
     slot, drain = lane
     release, ran = threading.Event(), []
