@@ -58,7 +58,7 @@ class Compare:
             names = right.annotation if right.labelling is Made.NAMES else None
             counted = replace(right, analysis=right.analysis.counting, annotation=names)
             self.numbers.want(counted, partial(_numbers, counted))
-            ready = self.numbers.current
+            ready = self.numbers.current and chosen.tab == "Compare"
             self.table.want(counted, partial(_with_entropies, counted), ready)
         else:
             self.numbers.pause()

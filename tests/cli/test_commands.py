@@ -159,6 +159,16 @@ def test_discover_writes_clusters_markers_and_labels(run):
     assert "no cluster '99'" in run("discover cells.h5ad --cluster 99 -o found", status=2).err
 
 
+def test_a_stored_map_takes_the_place_of_the_tsne(run, monkeypatch):
+    cells = annotated()
+    cells.obsm["tissue"] = np.random.default_rng(0).random((len(cells), 2))
+    cells.write_h5ad("placed.h5ad")
+    monkeypatch.delattr("explorer.study.layout.embed")
+    run("sketch placed.h5ad --size 50 --stored-map tissue -o map.svg")
+    assert "tissue 1" in Path("map.svg").read_text()
+    assert "Choose one of: " in run("sketch placed.h5ad --stored-map other -o map.svg", status=2).err
+
+
 @pytest.mark.slow
 def test_discover_finds_the_dendritic_cells_of_the_sample(run):
     from explorer.data.samples import pbmc_path
