@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.analysis.graph import Neighbours
-from explorer.analysis.tsne_forces import exact_gradient
+from explorer.analysis.tsne_forces import gradient
 from explorer.arrays import Array
 from explorer.errors import InputError
 from explorer.runtime.progress import Progress
 
 PRESETS = ("fast", "paper")
 STEP = "Drawing the t-SNE"
-
-#: From this many cells on, repulsion is estimated on a grid. Fewer are sooner done pair by pair.
-GRID_CELLS = 5_000
 
 #: The paper's perplexity takes 1,500 neighbours a cell, and memory to match.
 PAPER_CELLS = 25_000
@@ -42,14 +39,8 @@ def schedule(preset: str, n_cells: int) -> Schedule:
             )
         early = {"n_iter": 250, "exaggeration": 12, "momentum": 0.5, "learning_rate": 200}
         return Schedule(500, [early, early | {"exaggeration": 1, "momentum": 0.8}])
-    coarse: dict[str, Any]
-    fine: dict[str, Any]
-    # Most steps use a coarse grid and a high momentum; the last ones are finer and calmer.
-    if n_cells < GRID_CELLS:
-        coarse = fine = {"negative_gradient_method": exact_gradient}
-    else:
-        grid = {"negative_gradient_method": "fft", "min_num_intervals": 20}
-        coarse, fine = grid | {"ints_in_interval": 2}, grid | {"ints_in_interval": 1.2}
+    # Most steps use a high momentum, and a coarse grid if any; the last ones are calmer and finer.
+    coarse, fine = ({"min_num_intervals": 20, "ints_in_interval": width} for width in (2, 1.2))
     unfolding = 10 * round(np.clip(n_cells / 1_000, 12, 30))  # a larger map takes longer to spread out
     stages = [
         coarse | {"n_iter": 60, "exaggeration": 12},
@@ -78,7 +69,7 @@ def tsne(
         perplexity=min(plan.perplexity, max(2, (len(start) - 1) / 3)),
         knn_index=PrecomputedNeighbors(graph.indices.copy(), np.sqrt(gaps, out=gaps)),
     )
-    xy = TSNEEmbedding(start * 1e-4, affinities)
+    xy = TSNEEmbedding(start * 1e-4, affinities, negative_gradient_method=gradient)
     total, done = sum(stage["n_iter"] for stage in plan.stages), 0
 
     def report(iteration: int, _: float, positions: Array) -> None:

@@ -1,4 +1,4 @@
-"""The exact gradient of t-SNE, which for a few thousand cells is faster than openTSNE's approximations."""
+"""The forces that openTSNE follows: neighbours attract each other, and all cells repel each other."""
 
 import math
 from typing import Any
@@ -9,12 +9,20 @@ from scipy.sparse import csr_matrix
 from explorer.arrays import Array
 from explorer.runtime.parallel import simd_kernel
 
+#: From this many cells on, openTSNE estimates the repulsion on a grid. Fewer are sooner done pair by pair.
+GRID_CELLS = 5_000
 
-def exact_gradient(xy: Array, affinities: csr_matrix, **_: Any) -> tuple[float, Array]:
+
+def gradient(xy: Array, affinities: csr_matrix, **settings: Any) -> tuple[float, Array]:
     """An objective for openTSNE, which like its own leaves out the factor 4. The divergence is not needed."""
+    from openTSNE.tsne import kl_divergence_fft
+
     x, y = np.ascontiguousarray(xy.T, np.float32)
     pulls = _attraction(x, y, affinities.data, affinities.indices, affinities.indptr)
-    return math.nan, (pulls - _repulsion(x, y)).T
+    if len(xy) < GRID_CELLS:
+        return math.nan, (pulls - _repulsion(x, y)).T
+    no_neighbours = csr_matrix(affinities.shape)
+    return math.nan, pulls.T + kl_divergence_fft(xy, no_neighbours, **settings)[1]
 
 
 @simd_kernel

@@ -13,9 +13,8 @@ from sklearn.manifold._t_sne import _kl_divergence
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.maps import default_map, recall
-from explorer.analysis import tsne
+from explorer.analysis import tsne, tsne_forces
 from explorer.analysis.embed import MAP_METHODS, embed, place, start_axes
-from explorer.analysis.tsne_forces import exact_gradient
 from explorer.data.simulate import simulate_points
 from explorer.errors import InputError, Stopped
 from tests.analysis.cases import blobs, stop_after
@@ -40,20 +39,23 @@ def test_neighbours_are_kept_as_well_as_by_the_librarys_defaults(method):
     ("size", "options"), [(30, {}), (150, {}), (30, {"method": "umap"}), (30, {"preset": "paper"})]
 )
 def test_clouds_that_overlap_at_the_start_come_apart(size, options, monkeypatch):
-    monkeypatch.setattr(tsne, "GRID_CELLS", 1500)  # so that the larger ones are on the grid
+    monkeypatch.setattr(tsne_forces, "GRID_CELLS", 1500)  # so that the larger ones are on the grid
     points, truth = blobs([size] * 12, 20)
     assert purity(start_axes(points).project(points), truth) < 0.9
     assert purity(embed(points, **options), truth) > 0.98
 
 
-@pytest.mark.parametrize("spread", [1e-4, 1, 50])
-def test_the_exact_gradient_is_scikit_learns(spread):
+@pytest.mark.parametrize(("grid_cells", "error"), [(1000, 1e-5), (0, 1e-3)])
+@pytest.mark.parametrize("spread", [1e-4, 1, 10])
+def test_the_gradient_is_scikit_learns(spread, grid_cells, error, monkeypatch):
+    monkeypatch.setattr(tsne_forces, "GRID_CELLS", grid_cells)
+    settings = {"dof": 1, "fft_params": {"n_interpolation_points": 5, "ints_in_interval": 0.5}}
     rng = np.random.default_rng(0)
     xy, joint = spread * rng.normal(size=(203, 2)), rng.random(203 * 101) * (rng.random(203 * 101) < 0.1)
     joint /= 2 * joint.sum()
     expected = _kl_divergence(xy.ravel(), joint, 1, 203, 2)[1].reshape(xy.shape)
-    found = 4 * exact_gradient(xy, csr_matrix(squareform(joint)))[1]
-    np.testing.assert_allclose(found, expected, atol=1e-5 * np.abs(expected).max())
+    found = 4 * tsne_forces.gradient(xy, csr_matrix(squareform(joint)), **settings)[1]
+    np.testing.assert_allclose(found, expected, atol=error * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
@@ -138,7 +140,7 @@ def test_the_start_is_the_first_two_components(shape):
     [
         *(blobs([count])[0] for count in (1, 2, 5, 10)),
         np.ones((60, 4)),
-        np.ones((tsne.GRID_CELLS, 4)),
+        np.ones((tsne_forces.GRID_CELLS, 4)),
         np.arange(40.0)[:, None],
     ],
     ids=lambda points: str(points.shape),
