@@ -108,6 +108,13 @@ def test_a_worker_runs_neither_the_users_script_nor_files_in_the_working_folder(
     assert (done.stdout.split(), done.stderr) == ([b"3"], b"")
 
 
+def test_a_worker_that_holds_a_lock_between_processes_ends_without_a_warning():
+    lock = "import multiprocessing, sys; sys.lock = multiprocessing.get_context('spawn').RLock()"
+    script = f"from explorer.runtime.workers import WORKERS; WORKERS.run(int, exec, {lock!r})"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_process_ends_at_once_and_takes_its_busy_worker_along(ending):
     with subprocess.Popen([sys.executable, "-c", BUSY_PARENT], stdout=subprocess.PIPE) as parent:
