@@ -37,7 +37,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir=inputs.folder()) as name:
         ours, theirs = Path(name, "ours.h5ad"), Path(name, "theirs.h5ad")
-        write_h5ad(fresh(200), 0, ours)
+        write_h5ad(fresh(200), ours)
         if arguments.prepare:
             return
         sketch = fresh(size)
