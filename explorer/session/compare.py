@@ -47,6 +47,11 @@ class Compare:
     def drawn(self) -> tuple[SketchSettings, ...]:
         return self.numbers.latest.drawn if self.numbers.latest else ()
 
+    @property
+    def _ready(self) -> bool:
+        """All else waits for the numbers, and for the tab to show."""
+        return self.numbers.current and self._session.choices.tab == "Compare"
+
     def focus(self) -> tuple[Focus, ...]:
         chosen = self._session.choices
         return tuple(Focus(chosen.highlight, chosen.lassoed, box) for box in chosen.boxes[:2])
@@ -58,15 +63,13 @@ class Compare:
             names = right.annotation if right.labelling is Made.NAMES else None
             counted = replace(right, analysis=right.analysis.counting, annotation=names)
             self.numbers.want(counted, partial(_numbers, counted))
-            ready = self.numbers.current and chosen.tab == "Compare"
-            self.table.want(counted, partial(_with_entropies, counted), ready)
+            self.table.want(counted, partial(_with_entropies, counted), self._ready)
         else:
             self.numbers.pause()
             self.table.pause()
-        shown = self.numbers.current and chosen.tab == "Compare"
         for state, sketch, focus in zip(self.maps, sketches or (None, None), self.focus(), strict=True):
-            state.want(sketch, chosen.colour, focus, shown, chosen.split)
-        self.shares.draw(SharesChart, self.comparison if chosen.shares_chart else None, ready=shown)
+            state.want(sketch, chosen.colour, focus, self._ready, chosen.split)
+        self.shares.draw(SharesChart, self.comparison if chosen.shares_chart else None, ready=self._ready)
 
     def choose(self, side: int, method: str) -> None:
         imported = getattr(self._session.choices, SIDES[side]).imported
